@@ -124,6 +124,14 @@ def sign_dropped(flights: DataFrame) -> DataFrame:
     return flights.withColumn("minutes_gained", F.abs(gain()))
 
 
+@add_minutes_gained.mistake(
+    "Python cannot use one of your values in that way. If you subtract two names in quotes, they are only text: each "
+    "must be made into a column first."
+)
+def names_subtracted(flights: DataFrame) -> DataFrame:
+    return flights.withColumn("minutes_gained", "dep_delay" - "arr_delay")  # type: ignore[operator]
+
+
 @add_minutes_gained.alternative
 def gain_by_select(flights: DataFrame) -> DataFrame:
     return flights.select("*", (flights.dep_delay - flights["arr_delay"]).alias("minutes_gained"))
@@ -191,6 +199,14 @@ def columns_not_chosen(flights: DataFrame) -> DataFrame:
 )
 def is_none(flights: DataFrame) -> DataFrame:
     return listed(flights, F.col("dep_delay") is None)  # type: ignore[arg-type]
+
+
+@never_departed.mistake(
+    "You list the flights with no tail number. A cancelled flight can have a plane, and one that left can lack one: it "
+    "is the departure delay that tells."
+)
+def no_plane_instead(flights: DataFrame) -> DataFrame:
+    return listed(flights, F.col("tailnum").isNull())
 
 
 @never_departed.alternative
@@ -320,12 +336,20 @@ ten_worst_delays = Exercise(
 ten_worst_delays.case("more than ten flights")(
     lambda rng: arriving(rng, [*rng.sample(range(5, 99), 16), *rng.sample(range(100, 900), 4), None])
 )
-ten_worst_delays.case("a tie across tenth place")(
-    lambda rng: arriving(rng, [*rng.sample(range(100, 900), 4), *[late(rng)] * 9, *rng.sample(range(15), 7)])
-)
 ten_worst_delays.case("fewer than ten arrivals, one with no plane recorded")(
     lambda rng: with_column(arriving(rng, [late(rng), 0, early(rng), None, None]), "tailnum", [None, *planes(rng, 4)])
 )
+
+
+# A third case has one partition. Over several, the order in which tasks finish would settle a tie that is left open.
+@ten_worst_delays.case("a tie across tenth place", shuffle=False)
+def tied_for_tenth(rng: Random) -> Table:
+    """The two lowest numbers of the tie arrive last and first, so neither end of it is the right six by luck."""
+    rows = arriving(rng, [*rng.sample(range(15), 3), *[late(rng)] * 9, *rng.sample(range(100, 900), 4)]).rows
+    lowest, second, *others = sorted(rows[3:12])
+    return Table(FLIGHTS, [*rows[:3], second, *rng.sample(others, len(others)), lowest, *rows[12:]])
+
+
 ten_worst_delays.case("the same flight and delay twice")(lambda rng: twice(arriving(rng, [late(rng), 3, early(rng)])))
 
 
@@ -370,6 +394,28 @@ def only_late_flights(flights: DataFrame) -> DataFrame:
 @ten_worst_delays.mistake("You lose a flight that has no tail number. Only a null in `arr_delay` rules a flight out.")
 def any_null_dropped(flights: DataFrame) -> DataFrame:
     return worst_first(flights.dropna()).limit(10)
+
+
+@ten_worst_delays.mistake(
+    "Flights with equal delays come in whatever order Spark meets them, which also decides who makes the ten. The "
+    "flight number should settle a tie."
+)
+def tie_left_open(flights: DataFrame) -> DataFrame:
+    return arrivals(flights).orderBy(F.desc("arr_delay")).limit(10)
+
+
+@ten_worst_delays.mistake(
+    "You settle ties only after taking ten rows. When a tie runs across tenth place, it decides which rows those are."
+)
+def tie_settled_late(flights: DataFrame) -> DataFrame:
+    return worst_first(tie_left_open(flights))
+
+
+@ten_worst_delays.mistake(
+    "Your rows are in order of flight number alone. A second `orderBy` replaces the first, and does not break its ties."
+)
+def sorted_twice(flights: DataFrame) -> DataFrame:
+    return arrivals(flights).orderBy(F.desc("arr_delay")).orderBy("flight").limit(10)
 
 
 @ten_worst_delays.alternative
@@ -476,6 +522,21 @@ def cut_at_commas(spark: SparkSession, path: str) -> DataFrame:
 @read_customers.mistake("Spark's `float` keeps only about seven digits. The type that matches Python's is `double`.")
 def float_for_double(spark: SparkSession, path: str) -> DataFrame:
     return spark.read.csv(path, CUSTOMERS.replace("double", "float"), header=True, sep=";", nullValue="NA")
+
+
+@read_customers.mistake(
+    "`customer_id` is read as a number and turned into text afterwards. By then its leading zeros are gone, so it must "
+    "be a string from the start."
+)
+def id_cast_afterwards(spark: SparkSession, path: str) -> DataFrame:
+    return types_inferred(spark, path).withColumn("customer_id", F.col("customer_id").cast("string"))
+
+
+@read_customers.mistake(
+    "Every date has landed in January. In a date pattern, `mm` is the minute and `MM` is the month."
+)
+def minutes_for_months(spark: SparkSession, path: str) -> DataFrame:
+    return spark.read.csv(path, CUSTOMERS, header=True, sep=";", nullValue="NA", dateFormat="yyyy-mm-dd")
 
 
 @read_customers.alternative
@@ -585,6 +646,15 @@ def never_written(flights: DataFrame, path: str) -> DataFrame:
 )
 def nulls_unlabelled(flights: DataFrame, path: str) -> None:
     report(flights, no_arrival=None).write.mode("overwrite").parquet(path)
+
+
+@save_punctuality.mistake(
+    "Early flights are counted as on time. The first `when` that is true wins, and a negative delay is also below 15."
+)
+def wider_test_first(flights: DataFrame, path: str) -> None:
+    delay = F.col("arr_delay")
+    status = F.when(delay < 15, "on time").when(delay < 0, "early").when(delay >= 15, "late").otherwise("no arrival")
+    flights.groupBy("dest", status.alias("status")).count().write.mode("overwrite").parquet(path)
 
 
 @save_punctuality.alternative
