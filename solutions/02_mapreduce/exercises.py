@@ -176,6 +176,17 @@ def values_sorted(pairs: list[Pair]) -> dict[str, list[int]]:
     return expected_groups(sorted(pairs))
 
 
+@shuffle_pairs.mistake(
+    "Every key has all the values. Your keys share one list, as they do after `dict.fromkeys`, and each needs a new "
+    "list of its own."
+)
+def one_list_shared(pairs: list[Pair]) -> dict[str, list[int]]:
+    groups: dict[str, list[int]] = dict.fromkeys([key for key, _ in pairs], [])
+    for key, value in pairs:
+        groups[key].append(value)
+    return groups
+
+
 @shuffle_pairs.alternative
 def sort_then_group(pairs: list[Pair]) -> dict[str, list[int]]:
     groups = defaultdict(list)
@@ -290,6 +301,15 @@ def grouped_only(lines: RDD[str]) -> RDD[Any]:
     return ones(lines).groupByKey()
 
 
+@count_with_rdd.mistake(
+    "Your code fails wherever a word repeats. `reduceByKey` hands its function two counts at a time, not a word and a "
+    "list as your `reducer` expects."
+)
+def reducer_passed(lines: RDD[str]) -> RDD[Any]:
+    pairs: RDD[Any] = ones(lines)
+    return pairs.reduceByKey(lambda word, counts: (word, sum(counts)))
+
+
 @count_with_rdd.alternative
 def group_equal_words(lines: RDD[str]) -> RDD[Pair]:
     return lines.flatMap(str.split).groupBy(lambda word: word).mapValues(lambda same: len(list(same)))
@@ -380,6 +400,14 @@ def rarest_first(lines: DataFrame, n: int) -> DataFrame:
 @top_words.mistake("Words with equal counts come in reverse order. Only the count should descend.")
 def ties_reversed(lines: DataFrame, n: int) -> DataFrame:
     return ranked(tokens(lines).where("word != ''"), n, F.desc("count"), F.desc("word"))
+
+
+@top_words.mistake(
+    "A line that starts with a tab still gives an empty word. `F.trim` removes only spaces, so look for empty words "
+    "after the split."
+)
+def blank_lines_filtered(lines: DataFrame, n: int) -> DataFrame:
+    return ranked(tokens(lines.where(F.trim("value") != ""), line=F.trim("value")), n)
 
 
 @top_words.alternative

@@ -177,6 +177,14 @@ def list_not_unpacked(df: DataFrame) -> DataFrame:
     return df.toDF([tidy(name) for name in df.columns])  # type: ignore[arg-type]
 
 
+@tidy_column_names.mistake(
+    "Underscores that were already in a name are not merged with their neighbours. `\\W` does not match `_`, which "
+    "counts as a word character."
+)
+def underscores_spared(df: DataFrame) -> DataFrame:
+    return df.toDF(*[re.sub(r"\W+", "_", name.lower()).strip("_") for name in df.columns])
+
+
 @tidy_column_names.alternative
 def rename_by_mapping(df: DataFrame) -> DataFrame:
     return df.withColumnsRenamed({name: tidy(name) for name in df.columns})
@@ -383,6 +391,14 @@ def text_overwritten(orders: DataFrame) -> DataFrame:
     return orders.withColumn("price", number()).withColumn("unreadable", price.isNotNull() & price.isNull())
 
 
+@parse_prices.mistake(
+    "You remove spaces too, so two numbers with a space between them become one price. Inside `[...]`, a space counts "
+    "like any other character."
+)
+def spaces_removed(orders: DataFrame) -> DataFrame:
+    return flagged(orders, number("[$, ]"))
+
+
 @parse_prices.alternative
 def prices_in_sql(orders: DataFrame) -> DataFrame:
     read = orders.selectExpr("*", "try_cast(translate(price, '$,', '') AS decimal(10,2)) AS amount")
@@ -498,6 +514,14 @@ def pattern_not_a_column(sales: DataFrame) -> DataFrame:
 def joined_with_plus(sales: DataFrame) -> DataFrame:
     text = F.col("local_time") + " " + F.col("zone")
     return sales.withColumn("sold_at", F.try_to_timestamp(text, F.lit(f"{PATTERN} VV")))
+
+
+@parse_local_times.mistake(
+    "Every time comes out null, so your pattern never fits your text. They must agree in every character, even the "
+    "space before the zone."
+)
+def pattern_never_fits(sales: DataFrame) -> DataFrame:
+    return sales.withColumn("sold_at", F.try_to_timestamp(F.concat("local_time", "zone"), F.lit(f"{PATTERN} VV")))
 
 
 @parse_local_times.alternative
@@ -627,6 +651,14 @@ def fields_in_table_order(updates: DataFrame) -> DataFrame:
 def highest_revision_ever(updates: DataFrame) -> DataFrame:
     latest = [F.max_by(name, F.struct("updated_on", "revision")).alias(name) for name in updates.columns[1:-1]]
     return updates.groupBy("customer_id").agg(*latest, F.max("revision").alias("revision"))
+
+
+@latest_profiles.mistake(
+    "Revision 9 beats revision 10 in your answer. Joined into text, numbers are compared character by character."
+)
+def key_as_text(updates: DataFrame) -> DataFrame:
+    order = F.concat(F.col("updated_on").cast("string"), F.col("revision").cast("string"))
+    return updates.groupBy("customer_id").agg(*[F.max_by(name, order).alias(name) for name in updates.columns[1:]])
 
 
 @latest_profiles.alternative

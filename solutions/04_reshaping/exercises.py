@@ -261,6 +261,15 @@ def explode_nested(bills: DataFrame) -> DataFrame:
     return counted(bills, F.trim(F.explode(pieces()))).where(NOT_EMPTY)
 
 
+@count_items.mistake(
+    "You remove the spaces after a comma, but not those before one or beside a bracket. An item can have spaces at "
+    "either end."
+)
+def spaces_after_commas_only(bills: DataFrame) -> DataFrame:
+    items = F.split(F.regexp_replace("Ordername", r"[\[\]]", ""), ", *")
+    return counted(bills, F.explode(items), lambda item: item).where(NOT_EMPTY)
+
+
 @count_items.alternative
 def extract_every_item(bills: DataFrame) -> DataFrame:
     found = F.regexp_extract_all("Ordername", F.lit(r"([^\[\],]+)"))
@@ -479,6 +488,14 @@ def absences_dropped(scores: DataFrame) -> DataFrame:
     return pivoted(scores.dropna(), F.max("Score"))
 
 
+@pivot_scores.mistake(
+    "After a retake you keep whichever score Spark meets last. That need not be the latest, and the task asks for the "
+    "best."
+)
+def last_on_a_retake(scores: DataFrame) -> DataFrame:
+    return pivoted(scores, F.last("Score", ignorenulls=True))
+
+
 @pivot_scores.alternative
 def one_aggregate_for_each_subject(scores: DataFrame) -> DataFrame:
     subjects = [row["Subject"] for row in scores.select("Subject").distinct().collect()]
@@ -593,6 +610,14 @@ def values_not_listed(sheet: DataFrame) -> DataFrame:
 def exam_removed_anywhere(sheet: DataFrame) -> DataFrame:
     subject = F.regexp_replace("heading", "_theory|_practical", "")
     return side_by_side(long_marks(sheet).dropna().withColumn("Subject", subject))
+
+
+@reshape_marks.mistake(
+    "Your marks have become doubles. An average is a double even when it is of one integer, so choose an aggregate "
+    "that keeps the type."
+)
+def marks_averaged(sheet: DataFrame) -> DataFrame:
+    return long_marks(sheet).dropna().groupBy("Name", "Subject").pivot("exam", list(EXAMS)).avg("mark")
 
 
 @reshape_marks.alternative

@@ -434,6 +434,15 @@ def country_ignored(parcels: DataFrame, rates: DataFrame) -> DataFrame:
     return parcels.join(rates, parcels.region.eqNullSafe(rates.region), "left").select(parcels["*"], "fee")
 
 
+@price_parcels.mistake(
+    "A parcel with a null region matches every country's null rate. `AND` binds more tightly than `OR`, as `&` does "
+    "than `|`, so your test of the country covers only one side."
+)
+def or_not_bracketed(parcels: DataFrame, rates: DataFrame) -> DataFrame:
+    on = F.expr("p.country = r.country AND p.region = r.region OR p.region IS NULL AND r.region IS NULL")
+    return parcels.alias("p").join(rates.alias("r"), on, "left").select("p.*", "fee")
+
+
 @price_parcels.alternative
 def nulls_spelled_out(parcels: DataFrame, rates: DataFrame) -> DataFrame:
     same = (parcels.region == rates.region) | (parcels.region.isNull() & rates.region.isNull())

@@ -142,6 +142,14 @@ def share_of_own_day(sales: DataFrame) -> DataFrame:
     return share_over(sales, Window.partitionBy("shop", "day"))
 
 
+@share_of_shop.mistake(
+    "A shop whose total is negative gets null shares. Only a total of exactly 0 cannot be divided by."
+)
+def positive_totals_only(sales: DataFrame) -> DataFrame:
+    total = F.sum("amount").over(Window.partitionBy("shop"))
+    return sales.withColumn("share", F.when(total > 0, F.col("amount") / total))
+
+
 @share_of_shop.alternative
 def share_by_join(sales: DataFrame) -> DataFrame:
     totals = sales.groupBy("shop").agg(F.sum("amount").alias("total"))
@@ -406,6 +414,13 @@ def ends_without_order(prices: DataFrame) -> DataFrame:
 @first_and_latest.mistake("Every item gets the same two prices. Each should get its own.")
 def ends_of_everything(prices: DataFrame) -> DataFrame:
     return ends_over(prices, Window.orderBy("day").rowsBetween(START, END))
+
+
+@first_and_latest.mistake(
+    "`first_price` is just each row's own price. Your frame reaches the end, but starts at the current row."
+)
+def frame_from_here(prices: DataFrame) -> DataFrame:
+    return ends_over(prices, by_day("item").rowsBetween(HERE, END))
 
 
 @first_and_latest.alternative
