@@ -131,6 +131,14 @@ def file_moved(table: str, path: str) -> list[str]:
     return [create(table), f"LOAD DATA INPATH '{path}' INTO TABLE {table}"]
 
 
+@load_results.mistake(
+    "Spark cannot parse one of your statements. If it stops at a `/`, the path lacks its quotes: an f-string puts in "
+    "only the bare text."
+)
+def path_unquoted(table: str, path: str) -> list[str]:
+    return [create(table), f"LOAD DATA LOCAL INPATH {path} INTO TABLE {table}"]
+
+
 @load_results.alternative
 def with_options(table: str, path: str) -> list[str]:
     return [
@@ -204,6 +212,14 @@ def columns_swapped(table: str, path: str) -> list[str]:
 @extend_results.mistake("`age` is text in your table, so an age that is not a number stays as it is. It is an `INT`.")
 def age_as_text(table: str, path: str) -> list[str]:
     return [add(table, "club string, age string"), load(table, path)]
+
+
+@extend_results.mistake(
+    "Spark cannot parse one of your statements. If it stops at `LOAD`, is a comma missing from your list? Python joins "
+    "two strings that have none between them."
+)
+def statements_run_together(table: str, path: str) -> list[str]:
+    return [f"{add(table)} {load(table, path)}"]
 
 
 @extend_results.alternative
@@ -308,6 +324,14 @@ def fewest_first() -> str:
     return places(order="INT(laps)")
 
 
+@lap_places.mistake(
+    "You rank each runner's races against each other. The partition is the group within which rows compete, and here "
+    "that is a race."
+)
+def partitioned_by_runner() -> str:
+    return places(partition="PARTITION BY runner")
+
+
 @lap_places.alternative
 def count_those_ahead() -> str:
     return """
@@ -338,7 +362,7 @@ def expected_ranks(df: Table) -> Table:
 rank_all = Exercise(
     "rank_all",
     oracle=expected_ranks,
-    example=Table(PAIRS, zip("aaaaabccde", [1, 2, 3, 1, 2, 1, 1, 2, 1, 1], strict=True)),
+    example=Table(PAIRS, zip("aaaaabccde", [1, 2, 3, 1, 2, 1, 1, 2, 1, None], strict=True)),
     hints=[
         "All five columns use the same window, so define it once.",
         "The window is partitioned by `v` and ordered by `t`. Ascending order already puts nulls first.",
