@@ -115,6 +115,11 @@ def rest_untouched(people: DataFrame) -> DataFrame:
     return capitalized(people, lambda name: name and name[0].upper() + name[1:])
 
 
+@capitalize_names.mistake("A null name comes out as the word `None`. `str` does not pass a null on: it spells it out.")
+def none_as_a_name(people: DataFrame) -> DataFrame:
+    return capitalized(people, lambda name: str(name).capitalize())
+
+
 @capitalize_names.alternative
 def capitalize_in_pandas(people: DataFrame) -> DataFrame:
     capitalize = F.pandas_udf(lambda names: names.str.capitalize(), "string")  # type: ignore[call-overload]
@@ -463,6 +468,18 @@ def empty_text_parsed(jobs: DataFrame) -> DataFrame:
 def pages_column_kept(jobs: DataFrame) -> DataFrame:
     listed = row_udf(lambda text: list(pages_in(text)) if text else [], "array<int>", "pages")
     return jobs.withColumn("page", F.explode(listed))
+
+
+@expand_pages.mistake(
+    "Your code fails where a comma has no space after it. The space is optional, so it cannot be part of the separator."
+)
+def space_demanded(jobs: DataFrame) -> DataFrame:
+    def pages(text: str | None) -> Iterator[int]:
+        for part in text.split(", ") if text else []:
+            ends = part.split("-")
+            yield from range(int(ends[0]), int(ends[-1]) + 1)
+
+    return exploded(jobs, pages)
 
 
 @expand_pages.alternative

@@ -213,6 +213,15 @@ def columns_listed(web: DataFrame, mobile: DataFrame, store: DataFrame) -> DataF
     return by_name(tagged(web, mobile, store)).select("id", "user", "amount", "platform", "store_id", "source")
 
 
+@combine_feeds.mistake(
+    "Your result has no `source`. If you add it in a loop, are the results kept? `withColumn` gives a new DataFrame, "
+    "and assigning that to the loop's variable leaves the feed as it was."
+)
+def tags_discarded(web: DataFrame, mobile: DataFrame, store: DataFrame) -> DataFrame:
+    tagged(web, mobile, store)
+    return by_name([web, mobile, store])
+
+
 @combine_feeds.alternative
 def padded_by_hand(web: DataFrame, mobile: DataFrame, store: DataFrame) -> DataFrame:
     feeds = tagged(web, mobile, store)
@@ -422,6 +431,31 @@ def dots_unquoted(feed: DataFrame, renames: Renames) -> DataFrame:
     return fold(feed, renames, column=F.col)
 
 
+@fold_renamed_columns.mistake(
+    "Where the feed has two old names and no current one, the second overwrites the first. Do you look at the columns "
+    "as they were before your loop? Each turn can add one."
+)
+def columns_read_once(feed: DataFrame, renames: Renames) -> DataFrame:
+    at_first = feed.columns
+    for old, current in renames.items():
+        if old in at_first:
+            names = [name for name in (current, old) if name in at_first]
+            feed = feed.withColumn(current, F.coalesce(*map(quoted, names))).drop(old)
+    return feed
+
+
+@fold_renamed_columns.mistake(
+    "Backticks have become part of your columns' names. They are for referring to a column, and a name that you give "
+    "is taken just as it is."
+)
+def new_name_quoted(feed: DataFrame, renames: Renames) -> DataFrame:
+    for old, current in renames.items():
+        if old in feed.columns:
+            names = [name for name in (current, old) if name in feed.columns]
+            feed = feed.withColumn(f"`{current}`", F.coalesce(*map(quoted, names))).drop(old)
+    return feed
+
+
 @fold_renamed_columns.alternative
 def one_name_at_a_time(feed: DataFrame, renames: Renames) -> DataFrame:
     return fold(feed, renames)
@@ -575,6 +609,14 @@ def flagged_too_late(reports: DataFrame) -> DataFrame:
     return settle(reports, unreadable="false")
 
 
+@settle_types.mistake(
+    "A number in the billions comes out slightly changed. A `float` keeps only about seven digits, so go by way of a "
+    "wider type."
+)
+def through_a_float(reports: DataFrame) -> DataFrame:
+    return settle(reports, units="try_cast(try_cast(replace(units, ',') AS float) AS bigint)")
+
+
 @settle_types.alternative
 def settle_in_sql(reports: DataFrame) -> DataFrame:
     return settle(reports)
@@ -720,6 +762,28 @@ def whole_fields(old: StructType, new: StructType) -> list[Change]:
 def type_names(old: StructType, new: StructType) -> list[Change]:
     before, after = ({p: field.dataType.typeName() for p, field in leaves_of(s).items()} for s in (old, new))
     return changes(before, after)
+
+
+@drift_report.mistake(
+    "A field two structs deep loses the start of its path. Each level should add to the prefix that it was given, not "
+    "replace it."
+)
+def outer_prefix_lost(old: StructType, new: StructType) -> list[Change]:
+    before, after = ({".".join(p.split(".")[-2:]): kind for p, kind in types_of(s).items()} for s in (old, new))
+    return changes(before, after)
+
+
+@drift_report.mistake(
+    "You report an array as retyped when only the nullability inside it has changed. Type objects compare that too, "
+    "and their `simpleString()`s do not."
+)
+def type_objects_compared(old: StructType, new: StructType) -> list[Change]:
+    before, after = leaves_of(old), leaves_of(new)
+    return [
+        (path, change, was, now)
+        for path, change, was, now in whole_fields(old, new)
+        if change != "retyped" or before[path].dataType != after[path].dataType
+    ]
 
 
 @drift_report.alternative

@@ -71,6 +71,11 @@ def task_cpus_ignored(tasks: int, executors: int, cores: int, task_cpus: int) ->
     return math.ceil(tasks / (executors * cores))
 
 
+@task_waves.mistake("You round to the nearest number of waves. Even one task that is left over needs a whole wave.")
+def nearest_wave(tasks: int, executors: int, cores: int, task_cpus: int) -> int:
+    return max(1, round(tasks / (executors * (cores // task_cpus))))
+
+
 @task_waves.alternative
 def waves_by_negation(tasks: int, executors: int, cores: int, task_cpus: int) -> int:
     return -(-tasks // (cores // task_cpus * executors))
@@ -175,6 +180,14 @@ def repartition_in_place(partitions: int, steps: Steps, shuffle_partitions: int)
 @predict_stages.mistake("The last stage is missing. The rows that the last shuffle delivers need tasks too.")
 def last_stage_lost(partitions: int, steps: Steps, shuffle_partitions: int) -> list[int]:
     return stages_by(partitions, steps, shuffle_partitions)[:-1]
+
+
+@predict_stages.mistake(
+    "Your `coalesce` compares with the number of partitions at the start of the job. After a shuffle, it is the "
+    "current stage's number that counts."
+)
+def coalesce_from_the_start(partitions: int, steps: Steps, shuffle_partitions: int) -> list[int]:
+    return stages_by(partitions, steps, shuffle_partitions, merge=lambda present, wanted: min(partitions, wanted))
 
 
 @predict_stages.alternative
@@ -376,6 +389,14 @@ def zero_dropped(spark: SparkSession, lines: RDD) -> Audit:
     return *total_and_count(numbers.filter(bool)), bad.value
 
 
+@audit_readings.mistake(
+    "You count `+7` as bad, but `int` can read it. Let `int` itself decide, and do not copy its rules."
+)
+def plus_rejected(spark: SparkSession, lines: RDD) -> Audit:
+    numbers, bad = counting(spark, lines, lambda line: [int(line)] if line.strip().lstrip("-").isdigit() else [])
+    return *total_and_count(numbers), bad.value
+
+
 @audit_readings.alternative
 def one_aggregate(spark: SparkSession, lines: RDD) -> Audit:
     numbers, bad = counting(spark, lines)
@@ -497,6 +518,24 @@ def one_wait_for_all(data: Place | None, executors: list[Place], waited: float) 
 @place_task.mistake("At exactly 3 or 6 seconds your task still waits. The next level is allowed from that moment.")
 def wait_exclusive(data: Place | None, executors: list[Place], waited: float) -> Placement:
     return placed(data, executors, lambda best: best + max(0, math.ceil(waited / 3) - 1))
+
+
+@place_task.mistake(
+    "Of executors that tie, you take the one whose name sorts first, as `min` does with `(level, name)` pairs. Take "
+    "the first in the list."
+)
+def tie_by_name(data: Place | None, executors: list[Place], waited: float) -> Placement:
+    by_name = sorted(executors, key=operator.itemgetter("executor"))
+    return expected_place(data, by_name if data else executors, waited)
+
+
+@place_task.mistake(
+    "For data on disk you always start at NODE_LOCAL. If no executor is on the data's host, Spark does not wait for "
+    "one."
+)
+def starts_from_the_data(data: Place | None, executors: list[Place], waited: float) -> Placement:
+    start = 1 if data and data["executor"] is None else 0
+    return placed(data, executors, lambda best: start + waited // 3)
 
 
 @place_task.alternative
