@@ -96,6 +96,13 @@ def filtered_last(delays: list[int]) -> list[int]:
     return [hours for delay in delays if (hours := int(delay / 60)) != 0]
 
 
+@port_whole_hours.mistake(
+    "A delay of exactly -60 gives 0 hours. Adding 1 corrects `//` only where the division leaves a remainder."
+)
+def floor_plus_one(delays: list[int]) -> list[int]:
+    return [delay // 60 + (delay < 0) for delay in delays if delay != 0]
+
+
 @port_whole_hours.alternative
 def by_sign(delays: list[int]) -> list[int]:
     return [delay // 60 if delay > 0 else -(-delay // 60) for delay in filter(None, delays)]
@@ -176,6 +183,15 @@ def cancelled_lost(flights: DataFrame) -> DataFrame:
 )
 def filters_run_together(flights: DataFrame) -> DataFrame:
     wanted = F.expr("origin = 'JFK' AND dep_delay > 15 OR dep_delay IS NULL AND tailnum IS DISTINCT FROM 'UNKNOWN'")
+    return problems(flights, wanted=wanted, known=F.lit(True))
+
+
+@port_problem_flights.mistake(
+    "A cancelled flight with the tail number UNKNOWN gets through. The second `filter` applies to both sides of the "
+    "`||`."
+)
+def second_filter_on_one_side(flights: DataFrame) -> DataFrame:
+    wanted = F.expr("origin = 'JFK' AND dep_delay > 15 AND tailnum IS DISTINCT FROM 'UNKNOWN' OR dep_delay IS NULL")
     return problems(flights, wanted=wanted, known=F.lit(True))
 
 
@@ -270,6 +286,25 @@ def least_fills_nulls(df: DataFrame, limits: dict[str, int]) -> DataFrame:
 @port_cap_columns.mistake("You read a column that the table does not have. The Scala skips such a limit.")
 def absent_not_skipped(df: DataFrame, limits: dict[str, int]) -> DataFrame:
     return reduce(lambda result, pair: cap(flag(result, *pair), *pair), limits.items(), df)
+
+
+@port_cap_columns.mistake(
+    "You skip a limit of 0. Python takes 0 for false, but the Scala asks only whether the column is there."
+)
+def zero_limit_skipped(df: DataFrame, limits: dict[str, int]) -> DataFrame:
+    return fold(df, limits, lambda result, name, n: cap(flag(result, name, n), name, n) if n else result)
+
+
+@port_cap_columns.mistake(
+    "You stop at the first limit whose column is missing. In the Scala, `result` there ends only that turn, and the "
+    "fold goes on."
+)
+def returns_at_absent(df: DataFrame, limits: dict[str, int]) -> DataFrame:
+    for name, limit in limits.items():
+        if name not in df.columns:
+            return df
+        df = cap(flag(df, name, limit), name, limit)
+    return df
 
 
 @port_cap_columns.alternative
@@ -438,6 +473,14 @@ def late_filtered_first(flights: DataFrame, months: list[int], minutes: int = 15
 @port_late_report.mistake("You always compare with 15. That is only the default for `minutes`.")
 def minutes_ignored(flights: DataFrame, months: list[int], minutes: int = 15) -> DataFrame:
     return report(flights, months, 15).fillna(0)
+
+
+@port_late_report.mistake(
+    "An airline that flies only from other airports has no row. The list given to `pivot` chooses the columns, and "
+    "removes no rows."
+)
+def origins_filtered(flights: DataFrame, months: list[int], minutes: int = 15) -> DataFrame:
+    return report(flights.where(F.col("origin").isin(ORIGINS)), months, minutes).fillna(0)
 
 
 @port_late_report.alternative
