@@ -196,6 +196,13 @@ def converted_again(clicks: DataFrame) -> DataFrame:
     return clicks.withColumn("clicked_at", F.to_utc_timestamp(F.to_timestamp("timestamp"), "America/New_York"))
 
 
+@parse_clicks.mistake(
+    "Your pattern does not fit the text. If the error is about an afternoon hour, `hh` is for a 12-hour clock."
+)
+def twelve_hour_clock(clicks: DataFrame) -> DataFrame:
+    return clicks.withColumn("clicked_at", F.to_timestamp("timestamp", "yyyy-MM-dd'T'hh:mm:ssXXX"))
+
+
 @parse_clicks.alternative
 def parse_with_pattern(clicks: DataFrame) -> DataFrame:
     return clicks.selectExpr("*", "to_timestamp(timestamp, \"yyyy-MM-dd'T'HH:mm:ssXXX\") AS clicked_at")

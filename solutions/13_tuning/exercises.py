@@ -237,6 +237,24 @@ def since_left_out(sales: DataFrame, since: date) -> DataFrame:
     return sales_where(sales, (F.col("day") > since) & on_a_weekend("day"))
 
 
+@weekend_sales.mistake(
+    "Saturdays before `since` get through. `&` binds more tightly than `|`, so your test of the date covers only one "
+    "of the two days."
+)
+def since_on_sundays_only(sales: DataFrame, since: date) -> DataFrame:
+    weekday = F.dayofweek("day")
+    return sales_where(sales, (F.col("day") >= since) & (weekday == 1) | (weekday == 7))
+
+
+@weekend_sales.mistake(
+    "Sundays before `since` get through. `&` binds more tightly than `|`, so your test of the date covers only one of "
+    "the two days."
+)
+def since_on_saturdays_only(sales: DataFrame, since: date) -> DataFrame:
+    weekday = F.dayofweek("day")
+    return sales_where(sales, (F.col("day") >= since) & (weekday == 7) | (weekday == 1))
+
+
 @weekend_sales.alternative
 def weekends_in_sql(sales: DataFrame, since: date) -> DataFrame:
     return sales.filter("date_format(day, 'E') IN ('Sat', 'Sun')").filter(f"day >= '{since}'").drop("day")
