@@ -180,6 +180,16 @@ def wrong_way_round(spark: SparkSession, path: str, version: int) -> DataFrame:
     return read(spark, path, version).exceptAll(read(spark, path, version - 1))
 
 
+@rows_removed_by.mistake(
+    "Your result is always empty, as if both sides were the same version. Do they share a reader? Unlike a DataFrame's "
+    "methods, `option` changes the reader that it is called on."
+)
+def reader_shared(spark: SparkSession, path: str, version: int) -> DataFrame:
+    reader = spark.read.format("delta")
+    before, after = reader.option("versionAsOf", version - 1), reader.option("versionAsOf", version)
+    return before.load(path).exceptAll(after.load(path))
+
+
 @rows_removed_by.alternative
 def except_in_sql(spark: SparkSession, path: str, version: int) -> DataFrame:
     as_of = f"SELECT * FROM delta.`{path}` VERSION AS OF"
