@@ -224,6 +224,15 @@ def highest_price(spark: SparkSession, table: str, changes: DataFrame) -> None:
     merging(spark, table, highest).whenMatchedUpdateAll(NEWER).whenNotMatchedInsertAll().execute()
 
 
+@upsert_prices.mistake(
+    "You update the price but leave the row's old `seq`. A stale change in a later batch would then pass for a newer "
+    "one."
+)
+def seq_not_updated(spark: SparkSession, table: str, changes: DataFrame) -> None:
+    merge = merging(spark, table, newest(changes)).whenMatchedUpdate(NEWER, {"price": "s.price"})
+    merge.whenNotMatchedInsertAll().execute()
+
+
 @upsert_prices.alternative
 def prices_by_aggregate(spark: SparkSession, table: str, changes: DataFrame) -> None:
     latest = changes.groupBy("sku").agg(F.max_by("price", "seq").alias("price"), F.max("seq").alias("seq"))
