@@ -96,11 +96,11 @@ ingest_lines = Exercise(
 )
 
 
-@ingest_lines.case("a new file, with a repeated line and a broken one")
+@ingest_lines.case("a new file, with a repeated line, a blank one and a broken one")
 def second_delivery(rng: Random) -> tuple[Any, ...]:
     first, second = (f"{name}.json" for name in ids(rng, 2, "shop-"))
     repeated = old_line(rng)
-    return stream_inputs({first: f"{repeated}\n"}, {second: f"{repeated}\n{repeated}\n{new_line(rng)[:22]}\n"})
+    return stream_inputs({first: f"{repeated}\n"}, {second: f"{repeated}\n\n{repeated}\n{new_line(rng)[:22]}\n"})
 
 
 @ingest_lines.case("two files, then a rerun with nothing new")
@@ -133,6 +133,22 @@ def checkpoint_forgotten(spark: SparkSession, landing: str, bronze: str, checkpo
 def never_ending(spark: SparkSession, landing: str, bronze: str, checkpoint: str) -> None:
     writer = with_file(spark.readStream.text(landing)).writeStream
     writer.start(bronze, format="delta", checkpointLocation=checkpoint).awaitTermination()
+
+
+@ingest_lines.mistake(
+    "A blank line is missing. Bronze keeps every line as it came, and leaves it to the next step to say which are "
+    "useless."
+)
+def blank_lines_dropped(spark: SparkSession, landing: str, bronze: str, checkpoint: str) -> None:
+    catch_up(with_file(spark.readStream.text(landing)).where("line != ''"), bronze, checkpoint)
+
+
+@ingest_lines.mistake(
+    "Each line is cut off at its first comma. The CSV reader splits a line into fields, and here it should stay whole, "
+    "as text."
+)
+def read_as_csv(spark: SparkSession, landing: str, bronze: str, checkpoint: str) -> None:
+    catch_up(with_file(spark.readStream.csv(landing, "value string")), bronze, checkpoint)
 
 
 @ingest_lines.alternative
