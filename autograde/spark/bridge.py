@@ -6,7 +6,7 @@ import os
 import pwd
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from py4j import java_gateway, protocol
@@ -80,9 +80,9 @@ def read_settings(spark: SparkSession) -> dict[str, str]:
     return dict(json.loads(_mapper(spark._jvm).writeValueAsString(_settings_map(spark))))
 
 
-def write_settings(spark: SparkSession, wanted: Mapping[str, str]) -> None:
-    """Makes the session's SQL settings exactly these."""
-    present, live = read_settings(spark), _settings_map(spark)
+def write_settings(spark: SparkSession, present: Mapping[str, str], wanted: Mapping[str, str]) -> None:
+    """Makes the session's SQL settings exactly those that are wanted."""
+    live = _settings_map(spark)
     for name in present.keys() - wanted.keys():
         live.remove(name)
     for name, value in wanted.items():
@@ -90,6 +90,7 @@ def write_settings(spark: SparkSession, wanted: Mapping[str, str]) -> None:
             live.put(name, value)
 
 
+@lru_cache(maxsize=1)
 def _settings_map(spark: SparkSession) -> Any:
     return spark._jsparkSession.sessionState().conf().settings()
 

@@ -42,6 +42,9 @@ class Statement:
 
 class Interpreter:
     def __init__(self, context: SparkContext) -> None:
+        from autograde.spark import mllib
+
+        mllib.register_functions()
         java: Any = context._jvm
         self.java = java
         self._context: SparkContext | None = None

@@ -130,12 +130,12 @@ def configured(spark: SparkSession, wanted: Mapping[str, str]) -> Iterator[None]
     from autograde.spark.bridge import read_settings, write_settings
 
     before = read_settings(spark)
-    write_settings(spark, {**_launch_sql(before), **settings.SQL, **wanted})
+    write_settings(spark, before, {**_launch_sql(before), **settings.SQL, **wanted})
     try:
         yield
     finally:
         if responds() and spark.sparkContext._jsc is not None:
-            write_settings(spark, before)
+            write_settings(spark, read_settings(spark), before)
 
 
 def _launch_sql(present: Mapping[str, str]) -> dict[str, str]:
@@ -152,7 +152,9 @@ def _launch_settings(options: Options) -> dict[str, str]:
     chosen = settings.at_launch(master, workspace(), options.ui)
     if options.hive:
         chosen |= settings.hive(workspace())
-    if not options.local:
+    if options.local:
+        chosen |= settings.LOCAL
+    else:
         chosen["spark.jars"] = ",".join(jar.as_uri() for jar in jars.fetched_jars())
         chosen["spark.executorEnv.TZ"] = settings.TIME_ZONE
         chosen["spark.executor.extraJavaOptions"] = f"-Duser.timezone={settings.TIME_ZONE}"
@@ -175,9 +177,10 @@ def _connect(started: jvm.Jvm) -> SparkSession:
         PYSPARK_DRIVER_PYTHON=sys.executable,
     )
     time.tzset()
-    from autograde.spark.bridge import connect  # pyspark loads while Java does
+    from autograde.spark import bridge, mllib  # pyspark loads while Java does
 
-    connect(*started.address())
+    bridge.connect(*started.address())
+    mllib.register_when_needed()
     # pyspark prints each failed query as a line of JSON, on top of raising it.
     for logger in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):
         logging.getLogger(logger).disabled = True

@@ -52,12 +52,22 @@ def at_launch(master: str, workspace: Path, ui: bool) -> dict[str, str]:
         "spark.sql.artifact.isolation.enabled": "false",
         # One Delta commit alone generates more classes than the default 100.
         "spark.sql.codegen.cache.maxEntries": "1000",
+        # The only extension on the class path is MLlib's, which mllib.py loads if it is needed.
+        "spark.sql.extensions.test.loadFromCp": "false",
         # The UI's history would otherwise fill the heap as checks run thousands of tiny jobs.
         "spark.ui.retainedJobs": "200",
         "spark.ui.retainedStages": "400",
         "spark.sql.ui.retainedExecutions": "100",
     }
     return settings | SQL
+
+
+# For a session whose executor is its own JVM.
+LOCAL = {
+    "spark.python.daemon.module": "autograde.spark.python_daemon",
+    # Each sort and each aggregate clears a whole page for its first row, and the default is up to 64 MB.
+    "spark.buffer.pageSize": "1m",
+}
 
 
 def hive(workspace: Path) -> dict[str, str]:
