@@ -12,6 +12,8 @@ PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the course inside the package. A checkout has it alongside.
 INSTALLED_COURSE = PACKAGE / "course" if (PACKAGE / "course").is_dir() else PACKAGE.parent
 DATA = INSTALLED_COURSE / "data"
+# The command as its user types it. In a clone that is the launcher, and `spark-course` is not on their PATH.
+PROGRAM = os.environ.pop("SPARK_COURSE_PROGRAM", "spark-course")
 
 
 def course_root(folder: Path | None = None) -> Path:

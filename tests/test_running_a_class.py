@@ -35,6 +35,16 @@ class Term:
         with closing(sqlite3.connect(f"file:{self.out}/.grading/state.db?mode=ro", uri=True)) as db:
             return set(db.execute("SELECT rowid, key FROM kept WHERE kind = 'mark'"))
 
+    def add_question(self):
+        question = 'Question("sum_of_nothing", "What is it?", options=[Option("Null", "", True)], hint="")'
+        self.edit("QUIZ = [", f"QUIZ = [\n    {question},")
+        notebook = nbformat.read(path := self.root / "solutions/90_totals" / NAME, 4)
+        model = next(cell for cell in notebook.cells if cell.source.startswith("quiz("))
+        marks = model.metadata.nbgrader | {"grade_id": "sum_of_nothing"}
+        notebook.cells.append(nbformat.v4.new_code_cell('quiz("sum_of_nothing", "a")', metadata={"nbgrader": marks}))
+        nbformat.write(notebook, path)
+        course("release", cwd=self.root)
+
     def edit(self, old, new):
         path = self.root / "solutions/90_totals/exercises.py"
         assert old in path.read_text()
@@ -90,6 +100,9 @@ def test_late_penalties_and_extensions(term):
     )
     (term.root / "extensions.csv").write_text("student,days\nbo,1\n")
     assert scores(term.grade(*late, "--extensions", "extensions.csv"))["bo"] == "6.3"
+    for forgetful, named in (((), "--due 2027-03-01"), (late, "--extensions extensions.csv")):
+        assert f"last graded with {named}" in term.grade(*forgetful, status=2)
+    assert scores(term.grade("--late-penalty", "0"))["bo"] == "7"
 
 
 def test_a_fixed_check_reruns_only_its_exercise_and_keeps_manual_marks(term):
@@ -99,6 +112,11 @@ def test_a_fixed_check_reruns_only_its_exercise_and_keeps_manual_marks(term):
         book.db.commit()
     before = term.marks()
     term.edit("[99, 100]", "[99, 101]")
+    assert "release 90_totals` first" in term.grade(status=2)
+    course("release", cwd=term.root)
+    # Bo is not among these hand-ins, and must gain from the fix all the same.
+    shutil.rmtree(term.root / "handins/bo")
+    assert "answers that were run: 2, to large_sales" in term.grade(status=0)
     rows = term.grade()
     assert (scores(rows), rows["ann"]["unmarked"]) == ({"ann": "9.5", "bo": "8"}, "0")
     assert len(term.marks() - before) == 2
@@ -111,6 +129,17 @@ def test_a_lesson_can_change_its_cells_after_hand_ins(term):
     notebook.cells[-1].metadata.nbgrader.update(grade_id="another_question", points=5)
     nbformat.write(notebook, path)
     assert {row["max_score"] for row in term.grade().values()} == {"13"}
+
+
+def test_nobody_loses_points_for_what_they_were_never_set(term):
+    term.add_question()
+    shutil.rmtree(term.root / "handins/bo")
+    rows = term.grade()
+    assert {(row["status"], row["score"]) for row in rows.values()} == {("review", "")}
+    assert all("--excuse sum_of_nothing" in row["reason"] and "missing" not in row["reason"] for row in rows.values())
+    for options, most in ((["--excuse", "sum_of_nothing"], "10"), ([], "10"), (["--require", "sum_of_nothing"], "11")):
+        rows = term.grade(*options)
+        assert (scores(rows), {row["max_score"] for row in rows.values()}) == ({"ann": "8", "bo": "7"}, {most})
 
 
 def test_a_failure_of_ours_is_review_and_takes_back_the_old_score(term):
@@ -135,6 +164,10 @@ def test_a_latecomer_can_be_graded_alone(term):
     rows = term.grade(handins="late")
     assert scores(rows) == {"ann": "8", "bo": "7", "cy": "7"}
     assert "from an earlier run" in rows["bo"]["reason"]
+    assert "earlier run" not in (term.out / "feedback/bo/90_totals/90_totals.html").read_text()
+    assert rows["ann"]["unmarked"] == "1"
+    shutil.copy(term.out / "submitted/ann/90_totals" / NAME, term.out / "submitted/bo/90_totals")
+    assert scores(term.grade(handins="late")) == {"ann": "8", "bo": "", "cy": "7"}
 
 
 def test_the_instructors_guide_works_as_written(term, lesson):

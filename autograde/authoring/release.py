@@ -6,18 +6,21 @@ from dataclasses import replace
 from pathlib import Path
 
 import nbformat
+from nbgrader.nbgraderformat import ValidationError
 from nbgrader.preprocessors import SaveCells
 
 from autograde.authoring.answers import load_answers
 from autograde.authoring.preprocessors import RELEASE_STEPS
+from autograde.authoring.standards import faults_in_source
 from autograde.checks import codec
 from autograde.checks.practice_file import FILE_NAME, Practice, read_practice, write_practice
 from autograde.checks.spec import Mistake, Spec
 from autograde.errors import CourseError
 from autograde.learner.notebook import live_session
+from autograde.learner.practice import feedback
 from autograde.reading.cells import cells_of, is_untouched, read_cells
 from autograde.reading.lesson import Lesson
-from autograde.running.runner import try_cases
+from autograde.running.runner import Answer, try_cases
 
 # Only these are published from beside a source notebook, so a stray file of answers never is.
 PUBLISHED = (".svg", ".png", ".jpg", ".csv", ".txt")
@@ -25,10 +28,15 @@ PUBLISHED = (".svg", ".png", ".jpg", ".csv", ".txt")
 
 def released_notebook(lesson: Lesson) -> nbformat.NotebookNode:
     """The lesson as a learner gets it, by nbgrader's release steps less the one that needs a gradebook."""
+    if faults := list(faults_in_source(lesson)):
+        raise CourseError("\n".join(f"{lesson.name}: {fault}" for fault in faults))
     notebook = nbformat.read(lesson.notebook, as_version=4)
     for step in RELEASE_STEPS:
         if step is not SaveCells:
-            notebook, _ = step().preprocess(notebook, {})
+            try:
+                notebook, _ = step().preprocess(notebook, {})
+            except (RuntimeError, ValidationError) as error:
+                raise CourseError(f"{lesson.name}: nbgrader cannot release the notebook: {error}") from error
     return notebook
 
 
@@ -46,7 +54,9 @@ def release(lesson: Lesson, force: bool = False) -> bool:
     practice = _without_signatures(lesson)
     specs = None if force else _released_exercises(lesson, practice)
     if specs is None:
-        load_answers(lesson)
+        solutions = load_answers(lesson)
+        for spec in practice.exercises:
+            _try_solution(lesson, spec, solutions)
         specs = [_with_signatures(lesson, spec) for spec in practice.exercises]
     lesson.released.mkdir(parents=True, exist_ok=True)
     write_practice(lesson.released, replace(practice, exercises=specs))
@@ -60,7 +70,7 @@ def stale_parts(lesson: Lesson) -> list[str]:
     """The released files that differ from what the source gives, or that should not be there."""
     stale = []
     target = lesson.released / lesson.notebook.name
-    if not target.exists() or read_cells(target) != cells_of(released_notebook(lesson)):
+    if cells_of(released_notebook(lesson)) != (target.exists() and read_cells(target)):
         stale.append(target.name)
     wanted = _without_signatures(lesson)
     specs = _released_exercises(lesson, wanted)
@@ -83,6 +93,14 @@ def _without_signatures(lesson: Lesson) -> Practice:
     ]
     written = [item.name for item in lesson.items if item.kind == "written"]
     return Practice(lesson.name, lesson.title, lesson.fingerprint, specs, list(lesson.questions.values()), written)
+
+
+def _try_solution(lesson: Lesson, spec: Spec, solutions: dict[str, Answer]) -> None:
+    if spec.name not in solutions:
+        raise CourseError(f"{lesson.name}: the answer cell {spec.name} does not define {spec.name}.")
+    panel = feedback(spec, try_cases(live_session, solutions[spec.name], spec))
+    if panel.tone != "right":
+        raise CourseError(f"{lesson.name} was not released: a solution and its oracle disagree.\n\n{panel.text()}")
 
 
 def _with_signatures(lesson: Lesson, spec: Spec) -> Spec:

@@ -1,11 +1,11 @@
 """Proves a lesson's checks: right answers earn everything, lazy ones nothing, and mistakes are named."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from autograde.authoring.answers import load_answers
 from autograde.authoring.release import released_notebook, stale_parts
-from autograde.authoring.standards import problems_in_source
+from autograde.authoring.standards import shortcomings_in_source
 from autograde.checks.exercise import Exercise, Wrong
 from autograde.checks.judge import Judgement, credit, named_mistake
 from autograde.checks.practice_file import read_practice
@@ -15,15 +15,14 @@ from autograde.learner.practice import feedback
 from autograde.reading.cells import cells_of
 from autograde.reading.lesson import Lesson
 from autograde.reading.work import find_work
-from autograde.running.runner import try_cases
-
-Answer = Callable[..., Any]
+from autograde.running.runner import Answer, try_cases
 
 
 def verify(lesson: Lesson, seeds: int, only: list[str] | None = None) -> Iterator[str]:
     """Yields each problem. With one seed, a mistake is run only on cases that should catch it."""
-    yield from problems_in_source(lesson)
-    if stale := stale_parts(lesson):
+    stale = stale_parts(lesson)
+    yield from shortcomings_in_source(lesson)
+    if stale:
         yield f"{', '.join(stale)} out of date in notebooks/: run `spark-course release`"
         return
     if find_work(cells_of(released_notebook(lesson)), lesson.cells).attempted:

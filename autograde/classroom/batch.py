@@ -2,26 +2,29 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from dataclasses import dataclass, replace
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
 
 from autograde.classroom.class_folder import ClassFolder
 from autograde.classroom.examiner import Examiner
 from autograde.classroom.intake import Handin, Student
 from autograde.classroom.marking import answers_in, mark_work
-from autograde.classroom.marks import Record, Ungradable
+from autograde.classroom.marks import CARRIED_OVER, NEVER_SET, Mark, Record, Ungradable
 from autograde.classroom.sandbox.confinement import Sandbox
 from autograde.classroom.sandbox.process import interrupted
 from autograde.classroom.scheme import Scheme
 from autograde.classroom.sheets import LatePolicy
-from autograde.reading.cells import read_cells
+from autograde.errors import CourseError
+from autograde.reading.cells import cells_of, read_cells, read_notebook, stubs_of
 from autograde.reading.work import Work, find_work
 from autograde.spark import machine
 
 USUAL_WORKER_MB = 2048
-CARRIED_OVER = "from an earlier run: not among the latest hand-ins"
 
 
 def default_jobs() -> int:
@@ -35,23 +38,29 @@ class Batch:
     sandbox: Sandbox
     late: LatePolicy
 
-    def run(self, students: Iterable[Student], handins: list[Handin], jobs: int, advance: Callable[[], None]) -> None:
-        self._note_absences(students, handins)
-        by_student = defaultdict(list)
+    def run(self, students: Iterable[Student], handins: list[Handin], jobs: int) -> None:
+        by_student: dict[str, list[Handin | Record]] = defaultdict(list)
         for handin in handins:
             by_student[handin.student.id].append(handin)
+        for record in self._note_absences(students, handins):
+            by_student[record.student].append(record)
         one_writer = threading.Lock()
+        bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True))
+        task = bar.add_task("Grading", total=sum(map(len, by_student.values())))
 
-        def grade_student(theirs: list[Handin]) -> None:
+        def grade_student(theirs: list[Handin | Record]) -> None:
             with closing(Examiner(self.sandbox)) as examiner:
-                for handin in sorted(theirs, key=lambda handin: handin.lesson):
-                    record, work = self._grade(handin, examiner)
+                for each in sorted(theirs, key=lambda each: each.lesson):
+                    if isinstance(each, Handin):
+                        record, work = self._grade(each, examiner)
+                    else:
+                        record, work = self._grade_again(each, examiner)
                     with one_writer:
-                        self.folder.enter(record, self.schemes[handin.lesson].lesson, work)
-                    advance()
+                        self.folder.enter(record, self.schemes[each.lesson].lesson, work)
+                    bar.advance(task)
 
         interrupted.clear()
-        with ThreadPoolExecutor(jobs) as pool:
+        with bar, ThreadPoolExecutor(jobs) as pool:
             try:
                 for finished in as_completed([pool.submit(grade_student, theirs) for theirs in by_student.values()]):
                     finished.result()
@@ -66,30 +75,65 @@ class Batch:
         if handin.path is None:
             return replace(record, reasons=[handin.problem, *handin.notes]), None
         try:
-            work = find_work(read_cells(handin.path), scheme.lesson.cells)
+            notebook = read_notebook(handin.path)
+            work = find_work(cells_of(notebook), scheme.lesson.cells, stubs_of(notebook))
             marks = mark_work(work, scheme, self.folder.store, examiner)
         except Exception as error:
             examiner.close()
-            cause = str(error) if isinstance(error, Ungradable) else f"the grader failed ({error!r})"
-            return replace(record, reasons=[cause, *handin.notes]), None
+            return replace(record, reasons=[_cause(error), *handin.notes]), None
         lateness = self.late.assess(student.id, handin.submitted_at, handin.flagged_late)
         if lateness.problem:
             return replace(record, reasons=[lateness.problem, *handin.notes]), None
-        stops = [f"{mark.name}: {mark.diagnosis}" for mark in marks if mark.stopped or mark.name in work.syntax_errors]
         untouched = [] if work.attempted else ["nothing attempted"]
-        reasons = list(filter(None, [*handin.notes, *work.repairs, *stops, *untouched, lateness.note]))
+        reasons = list(filter(None, [*handin.notes, *work.repairs, *_stops(marks, work), *untouched, lateness.note]))
         graded = replace(record, status="graded", reasons=reasons, marks=marks, answers=answers_in(work))
         return replace(graded, days_late=lateness.days, penalty=lateness.fraction), work
 
-    def _note_absences(self, students: Iterable[Student], handins: list[Handin]) -> None:
-        """A late hand-in can be graded on its own: the rest of the class keeps its grades, marked as not new."""
+    def _grade_again(self, record: Record, examiner: Examiner) -> tuple[Record, Work | None]:
+        """Work from an earlier run meets today's checks too, so that a whole class is always marked alike."""
+        try:
+            work = self._kept_work(record)
+            marks = mark_work(work, self.schemes[record.lesson], self.folder.store, examiner)
+        except Exception as error:
+            examiner.close()
+            reasons = [_cause(error), "grade the hand-in itself again", CARRIED_OVER]
+            return Record(record.student, record.name, record.lesson, "review", reasons), None
+        outdated = {CARRIED_OVER, *_stops(record.marks, work)}
+        reasons = [*(reason for reason in record.reasons if reason not in outdated), *_stops(marks, work), CARRIED_OVER]
+        return replace(record, reasons=reasons, marks=marks), work
+
+    def _kept_work(self, record: Record) -> Work:
+        lesson = self.schemes[record.lesson].lesson
+        try:
+            cells = read_cells(self.folder.kept_copy(record))
+        except (OSError, CourseError):
+            raise Ungradable("its copy in submitted/ cannot be read") from None
+        work = find_work(cells, lesson.cells, [mark.name for mark in record.marks if mark.diagnosis != NEVER_SET])
+        graded = {item: record.answers[item.name] for item in lesson.items if item.name in record.answers}
+        # The copy has lost the metadata that tells a student's prose from the lesson's.
+        work.written = {item.name: text for item, text in graded.items() if item.kind == "written"}
+        if not {(item.name, text) for item, text in graded.items()} <= answers_in(work).items():
+            raise Ungradable("its copy in submitted/ is not the one that was graded")
+        return work
+
+    def _note_absences(self, students: Iterable[Student], handins: list[Handin]) -> list[Record]:
+        """Records who has handed nothing in, and returns the graded work of earlier runs that is not in this one."""
         present = {(handin.student.id, handin.lesson) for handin in handins}
         earlier = {(record.student, record.lesson): record for record in self.folder.store.records()}
-        for key, record in earlier.items():
-            if record.lesson in self.schemes and key not in present and record.status != "missing":
-                reasons = [reason for reason in record.reasons if reason != CARRIED_OVER]
-                self.folder.store.keep_record(replace(record, reasons=[*reasons, CARRIED_OVER]))
+        absent = [record for key, record in earlier.items() if record.lesson in self.schemes and key not in present]
+        for record in absent:
+            if record.status == "review" and CARRIED_OVER not in record.reasons:
+                self.folder.store.keep_record(replace(record, reasons=[*record.reasons, CARRIED_OVER]))
         for student in students:
             for lesson in self.schemes:
                 if (student.id, lesson) not in present and (student.id, lesson) not in earlier:
                     self.folder.store.keep_record(Record(student.id, student.name, lesson, "missing", ["no hand-in"]))
+        return [record for record in absent if record.status == "graded"]
+
+
+def _cause(error: Exception) -> str:
+    return str(error) if isinstance(error, Ungradable) else f"the grader failed ({error!r})"
+
+
+def _stops(marks: list[Mark], work: Work) -> list[str]:
+    return [f"{mark.name}: {mark.diagnosis}" for mark in marks if mark.stopped or mark.name in work.syntax_errors]

@@ -19,6 +19,7 @@ from autograde.locations import put_programs_on_path
 from autograde.reading.cells import METADATA_KEY, text_digest
 from autograde.reading.lesson import Lesson
 from autograde.reading.work import Work
+from autograde.saving import write_whole
 
 CONFIG = """from autograde.classroom.nbgrader_setup import configure
 
@@ -62,6 +63,9 @@ class ClassFolder:
     def lesson(self, name: str) -> Lesson:
         return Lesson(self.root / "source" / name)
 
+    def kept_copy(self, record: Record) -> Path:
+        return self.root / "submitted" / gradebook.safe_id(record.student) / record.lesson / f"{record.lesson}.ipynb"
+
     def enter(self, record: Record, lesson: Lesson, work: Work | None) -> None:
         student = gradebook.safe_id(record.student)
         key, version = f"{student}/{lesson.name}", digest([record, _version(lesson), work and text_digest(work.cells)])
@@ -70,7 +74,7 @@ class ClassFolder:
             if record.status == "graded" and work:
                 gradebook.save(self.book, student, lesson, record.marks)
                 self._write("autograded", key, lesson, graded_notebook(lesson, work, record.marks))
-                if not _is_a_handin(self.root / "submitted" / key / lesson.notebook.name):
+                if not _is_a_handin(self.kept_copy(record)):
                     self._write("submitted", key, lesson, plain_copy(work.cells))
             else:
                 gradebook.withdraw(self.book, student, lesson.name)
@@ -83,11 +87,7 @@ class ClassFolder:
         return self.store.get(kind, key) != version or not self.book.assignments
 
     def _write(self, step: str, key: str, lesson: Lesson, notebook: nbformat.NotebookNode) -> None:
-        path = self.root / step / key / lesson.notebook.name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = self.root / FOLDER / "notebook.partial"
-        partial.write_text(json.dumps(notebook, indent=1))
-        partial.replace(path)
+        write_whole(self.root / step / key / lesson.notebook.name, json.dumps(notebook, indent=1).encode())
 
 
 def _version(lesson: Lesson) -> str:

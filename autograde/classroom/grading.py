@@ -8,16 +8,14 @@ from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from pathlib import Path
 
-from dateutil import tz
 from filelock import FileLock, Timeout
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from autograde.classroom import sheets
 from autograde.classroom.batch import Batch, default_jobs
 from autograde.classroom.class_folder import REPORTS, ClassFolder
 from autograde.classroom.identify import Identifier
 from autograde.classroom.intake import Handin, Intake, Student, read_handins
+from autograde.classroom.late_options import LateOptions
 from autograde.classroom.reports import write_reports
 from autograde.classroom.sandbox.confinement import Sandbox
 from autograde.classroom.sandbox.process import prove
@@ -41,21 +39,21 @@ class Request:
     roster: Path | None = None
     sheet: Path | None = None
     column: str | None = None
-    due: str | None = None
-    late_penalty: float = 0
-    extensions: Path | None = None
-    time_zone: str | None = None
+    late: LateOptions = LateOptions()
+    added: dict[str, str] = field(default_factory=dict)  # what to do about each item that a lesson has gained
     force: bool = False
 
 
 def grade(request: Request) -> tuple[list[Result], list[str]]:
     """The results for the lessons of this run, and warnings for the instructor."""
-    out, zone = request.out.resolve(), _zone(request.time_zone)
+    out, zone = request.out.resolve(), request.late.zone
     _check_paths(request, out)
     lessons = {lesson.name: lesson for lesson in lessons_in(request.course)}
     wanted = [lesson.name for lesson in lessons_in(request.course, request.lessons)] if request.lessons else None
+    if unknown := request.added.keys() - {cell.grade_id for lesson in lessons.values() for cell in lesson.cells}:
+        raise CourseError(f"No lesson has an exercise or question called {', '.join(sorted(unknown))}.")
     roster = sheets.read_roster(listed) if (listed := request.roster or request.sheet) else []
-    late = _late_policy(request, zone)
+    late = request.late.policy()
     secret = (*request.sandbox.secret, request.course.resolve() / "solutions", request.handins.resolve(), out)
     sandbox = replace(request.sandbox, secret=secret)
     with _only_grader(out), tempfile.TemporaryDirectory(prefix="handins-") as unpacked:
@@ -70,16 +68,17 @@ def grade(request: Request) -> tuple[list[Result], list[str]]:
         prepare(find_java(), print)
         prove(sandbox)
         schemes = {name: scheme_for(lessons[name], folder.store.seed) for name in names}
+        request.late.confirm(folder.store, names)
         for name in names:
             folder.add_lesson(lessons[name])
+        for item, decision in request.added.items():
+            folder.store.put("added", item, decision)
         if request.force:
             folder.store.forget_marks()
         students, handins, warnings = _against_roster(intake, roster, request, zone)
         batch = Batch(folder, schemes, sandbox, replace(late, platform_flags_late=intake.platform == "canvas"))
-        console = Console(stderr=True)
-        with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console) as bar:
-            task = bar.add_task("Grading", total=len(handins))
-            batch.run(students, handins, request.jobs or default_jobs(), lambda: bar.advance(task))
+        batch.run(students, handins, request.jobs or default_jobs())
+        _say_what_ran(folder.store.newly_marked)
         named = [*late.extensions, *late.submitted]
         warnings += [
             f"{who} is in the extensions, but not in the class"
@@ -93,6 +92,12 @@ def grade(request: Request) -> tuple[list[Result], list[str]]:
     return results, warnings
 
 
+def _say_what_ran(names: list[str]) -> None:
+    kinds = list(dict.fromkeys(names))
+    which = f", to {' and '.join(kinds)}" if 0 < len(kinds) < 3 else ""
+    print(f"New or changed answers that were run: {len(names)}{which}")
+
+
 def _check_paths(request: Request, out: Path) -> None:
     if not request.handins.exists():
         raise CourseError(f"There is no folder or zip at {request.handins}.")
@@ -100,7 +105,7 @@ def _check_paths(request: Request, out: Path) -> None:
         raise CourseError("--out must be outside the hand-ins, which are never changed.")
     if out.exists() and not out.is_dir():
         raise CourseError(f"--out must be a folder, and {request.out} is a file.")
-    for path in filter(None, (request.roster, request.sheet, request.extensions)):
+    for path in filter(None, (request.roster, request.sheet, request.late.extensions)):
         if path.resolve() in [out / name for name in REPORTS]:
             raise CourseError(f"Grading rewrites {path}. Move your file out of its way first.")
 
@@ -117,23 +122,6 @@ def _only_grader(out: Path) -> Iterator[None]:
         yield
 
 
-def _zone(name: str | None) -> tzinfo:
-    zone = tz.gettz(name)
-    if zone is None:
-        raise CourseError(f"{name!r} is not a time zone. Use a name such as Europe/Paris.")
-    return zone
-
-
-def _late_policy(request: Request, zone: tzinfo) -> sheets.LatePolicy:
-    if not request.due and (request.late_penalty or request.extensions):
-        raise CourseError("A late penalty or extensions need a due date: add --due.")
-    due = sheets.parse_moment(request.due, zone) if request.due else None
-    if request.extensions is None:
-        return sheets.LatePolicy(due, request.late_penalty, {})
-    extensions = sheets.read_extensions(request.extensions, zone)
-    return sheets.LatePolicy(due, request.late_penalty, extensions, sheets.read_submitted(request.extensions, zone))
-
-
 def _against_roster(
     intake: Intake, roster: list[Student], request: Request, zone: tzinfo
 ) -> tuple[list[Student], list[Handin], list[str]]:
@@ -146,7 +134,7 @@ def _against_roster(
         # Two folders that both resemble one roster id stay apart, or one would overwrite the other.
         unique = match is not None and (taken.count(match.id) == 1 or match.id == student.id)
         spelt[student.id] = replace(match, name=match.name or student.name) if match and unique else student
-    times = sheets.read_submission_times(request.sheet, zone) if request.sheet and request.due else {}
+    times = sheets.read_submission_times(request.sheet, zone) if request.sheet and request.late.due else {}
     handins = [replace(handin, student=spelt[handin.student.id]) for handin in intake.handins]
     handins = [replace(handin, submitted_at=handin.submitted_at or times.get(handin.student.id)) for handin in handins]
     listed = {student.id for student in roster}
@@ -166,7 +154,7 @@ def _totals(results: list[Result]) -> dict[str, sheets.Total]:
     for student, theirs in by_student.items():
         statuses = {result.record.status for result in theirs}
         known = "graded" in statuses and "review" not in statuses
-        comment = " ".join(f"{result.record.lesson}: {result.reason}." for result in theirs if result.reason)
+        comment = " ".join(f"{result.record.lesson}: {result.told}." for result in theirs if result.told)
         score = sum(result.score or 0 for result in theirs) if known else None
         totals[student] = sheets.Total(score, sum(result.max_score for result in theirs), comment)
     return totals

@@ -3,7 +3,7 @@
 from autograde.checks.codec import digest
 from autograde.checks.question import Question
 from autograde.classroom.examiner import Examiner
-from autograde.classroom.marks import NOT_ATTEMPTED, Mark
+from autograde.classroom.marks import NEVER_SET, NOT_ATTEMPTED, Mark
 from autograde.classroom.scheme import Scheme
 from autograde.classroom.store import Store
 from autograde.reading.lesson import Item
@@ -31,14 +31,15 @@ def _without_running(item: Item, work: Work, scheme: Scheme) -> Mark:
         return _choice(scheme.lesson.questions[item.name], work.choices[item.name])
     if item.name in work.written or (item.kind == "written" and not item.cell.is_answer):
         return Mark(item.name, None)
-    return Mark(item.name, 0, NOT_ATTEMPTED)
+    return Mark(item.name, None, NEVER_SET) if item.name in work.never_set else Mark(item.name, 0, NOT_ATTEMPTED)
 
 
 def _choice(question: Question, letter: str) -> Mark:
     option = question.lettered().get(letter)
     if option is None:
         return Mark(question.name, 0, "not one of the options")
-    return Mark(question.name, float(option.right), "" if option.right else f"chose {letter}: {option.why}")
+    diagnosis = "" if option.right else f'chose {letter}, "{option.text}": {option.why}'
+    return Mark(question.name, float(option.right), diagnosis)
 
 
 def answers_in(work: Work) -> dict[str, str]:

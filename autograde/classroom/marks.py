@@ -8,7 +8,7 @@ from autograde.checks.codec import Plain
 @dataclass(frozen=True)
 class Mark(Plain):
     name: str
-    credit: float | None  # from 0 to 1, or None for a written answer, which a person marks
+    credit: float | None  # from 0 to 1, or None where a person must decide, as for a written answer
     diagnosis: str = ""
     mistake: str = ""  # the known mistake's name. The diagnosis is then its sentence.
     cases: list[tuple[str, str]] = field(default_factory=list)  # each hidden case's name and fault
@@ -38,3 +38,5 @@ class Ungradable(Exception):
 
 
 NOT_ATTEMPTED = "not attempted"
+NEVER_SET = "added to the lesson after this copy was made"
+CARRIED_OVER = "from an earlier run: not among the latest hand-ins"

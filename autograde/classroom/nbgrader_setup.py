@@ -22,7 +22,7 @@ from autograde.classroom.sandbox.limits import Limits
 from autograde.classroom.sandbox.process import prove
 from autograde.classroom.scheme import scheme_for
 from autograde.classroom.store import Store
-from autograde.reading.cells import cells_of
+from autograde.reading.cells import cells_of, stubs_of
 from autograde.reading.lesson import Lesson
 from autograde.reading.work import find_work
 from autograde.spark.java import find_java
@@ -61,7 +61,7 @@ class GradeInSandbox(NbGraderPreprocessor):
         lesson, store = Lesson(source / about["assignment"]), Store(source.parent)
         sandbox = _proven(Sandbox(str(self.sandbox), Limits(self.time_limit), (source, source.parent)))
         with Gradebook(about["db_url"]) as book, closing(Examiner(sandbox)) as examiner:
-            work = find_work(cells_of(nb), lesson.cells)
+            work = find_work(cells_of(nb), lesson.cells, stubs_of(nb))
             # What `spark-course grade` last entered for this student is about to be replaced.
             store.put("entered", f"{about['student']}/{lesson.name}", "")
             try:

@@ -1,6 +1,6 @@
 """Writes what an instructor and their students read: the CSVs, the feedback pages and report.html."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,6 +12,7 @@ from autograde.classroom.marks import NOT_ATTEMPTED
 from autograde.classroom.scores import Result, result_of
 from autograde.classroom.sheets import write_csv
 from autograde.pages import environment
+from autograde.saving import write_whole
 
 GRADES = (
     "student",
@@ -31,8 +32,9 @@ BANDS = 10
 
 def write_reports(folder: ClassFolder, warnings: list[str]) -> list[Result]:
     manual, lesson_named = gradebook.manual_entries(folder.book), cache(folder.lesson)
+    added = folder.store.all("added")
     results = [
-        result_of(record, lesson_named(record.lesson), manual[gradebook.safe_id(record.student), record.lesson])
+        result_of(record, lesson_named(record.lesson), manual[gradebook.safe_id(record.student), record.lesson], added)
         for record in folder.store.records()
     ]
     penalties = {(gradebook.safe_id(r.record.student), r.record.lesson): r.penalty for r in results}
@@ -41,6 +43,8 @@ def write_reports(folder: ClassFolder, warnings: list[str]) -> list[Result]:
     for result in results:
         if result.record.status == "graded":
             _write(folder.root / feedback_path(result), pages.get_template("feedback.html").render(result=result))
+        else:
+            (folder.root / feedback_path(result)).unlink(missing_ok=True)
     lessons = sorted({result.record.lesson for result in results})
     summaries = [_Summary([result for result in results if result.record.lesson == name]) for name in lessons]
     report = pages.get_template("report.html").render(
@@ -70,10 +74,7 @@ def _exercise_rows(result: Result) -> list[list[str | float | None]]:
 
 
 def _write(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".partial")
-    partial.write_text(text, encoding="utf-8", errors="replace")
-    partial.replace(path)
+    write_whole(path, text.encode(errors="replace"))
 
 
 @dataclass(frozen=True)
@@ -101,14 +102,17 @@ class _Summary:
     @property
     def rates(self) -> list[tuple[str, int, int, int]]:
         """Each item's name, and how many got full marks, did not attempt it, and wait for a marker."""
+        by_item = defaultdict(list)
+        for each in (each for result in self.graded for each in result.items):
+            by_item[each.item.name].append(each)
         return [
             (
-                scores[0].item.name,
+                name,
                 sum((each.score or 0) >= each.item.points for each in scores),
                 sum(each.mark.diagnosis == NOT_ATTEMPTED for each in scores),
                 sum(each.score is None for each in scores),
             )
-            for scores in zip(*(result.items for result in self.graded), strict=True)
+            for name, scores in by_item.items()
         ]
 
     @property

@@ -9,6 +9,7 @@ from autograde.authoring.release import attachments
 from autograde.checks.codec import digest
 from autograde.checks.practice_file import read_practice
 from autograde.checks.spec import Spec
+from autograde.errors import CourseError
 from autograde.locations import PACKAGE
 from autograde.reading.lesson import Lesson
 
@@ -24,8 +25,12 @@ class Scheme:
 
 
 def scheme_for(lesson: Lesson, seed: str) -> Scheme:
+    released = read_practice(lesson.practice_folder)
+    if released.fingerprint != lesson.fingerprint:
+        # Releasing is what shows that the changed check still accepts the solution.
+        raise CourseError(f"{lesson.name}'s checks have changed. Run `spark-course release {lesson.name}` first.")
     hidden = {name: replace(exercise.hidden(seed), hints=[]) for name, exercise in lesson.exercises.items()}
-    practice = {spec.name: replace(spec, hints=[]) for spec in read_practice(lesson.practice_folder).exercises}
+    practice = {spec.name: replace(spec, hints=[]) for spec in released.exercises}
     asserts = {item.name: item.cell.source for item in lesson.items if item.kind == "asserts"}
     files = {path.name: path.read_bytes() for path in attachments(lesson.folder) if path.suffix in (".csv", ".txt")}
     versions = {name: digest([_engine(), files, spec, practice.get(name)]) for name, spec in hidden.items()}

@@ -1,12 +1,13 @@
 """A record's final scores: automatic marks, with what a person entered on top, less any late penalty."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from autograde.classroom.gradebook import Manual
-from autograde.classroom.marks import Mark, Record
+from autograde.classroom.marks import CARRIED_OVER, NEVER_SET, Mark, Record
 from autograde.reading.lesson import Item, Lesson
 
 UNMARKED = "not marked yet"
+EXCUSED, REQUIRED = "excused", "required"
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,11 @@ class Result:
     record: Record
     lesson: Lesson
     items: list[ItemScore]
+    excused: tuple[Item, ...] = ()
 
     @property
     def max_score(self) -> float:
-        return sum(item.points for item in self.lesson.items)
+        return sum(item.points for item in self.lesson.items if item not in self.excused)
 
     @property
     def earned(self) -> float:
@@ -55,16 +57,27 @@ class Result:
     @property
     def reason(self) -> str:
         waiting = [f"{each.item.name}: written answer {UNMARKED}" for each in self.unmarked]
-        return "; ".join([*self.record.reasons, *waiting])
+        return "; ".join([*self.record.reasons, *(f"{item.name}: {EXCUSED}" for item in self.excused), *waiting])
+
+    @property
+    def told(self) -> str:
+        """The reason as the student reads it. When their work was graded is no concern of theirs."""
+        return "; ".join(part for part in self.reason.split("; ") if part != CARRIED_OVER)
 
 
-def result_of(record: Record, lesson: Lesson, manual: dict[str, Manual]) -> Result:
+def result_of(record: Record, lesson: Lesson, manual: dict[str, Manual], added: dict[str, str]) -> Result:
+    """`added` holds the instructor's decisions about items that some students were never set."""
     marks = {mark.name: mark for mark in record.marks}
-    items = []
+    items, never_set = [], []
     for item in lesson.items if record.status == "graded" else []:
-        mark = marks.get(item.name) or Mark(item.name, 0, "added to the lesson after this was graded")
+        mark = marks.get(item.name) or Mark(item.name, None, NEVER_SET)
         entered = manual.get(item.cell.grade_id, Manual())
         score = mark.score(item.points) if entered.score is None else entered.score
+        if score is None and mark.diagnosis == NEVER_SET:
+            if added.get(item.name) != REQUIRED:
+                never_set.append(item)
+                continue
+            score = 0
         if entered.extra_credit:
             score = (score or 0) + entered.extra_credit
         # formgrader keeps an exercise's score on its test cell, and its comment on its answer cell.
@@ -72,4 +85,7 @@ def result_of(record: Record, lesson: Lesson, manual: dict[str, Manual]) -> Resu
         items.append(
             ItemScore(item, mark, score, entered.score is not None, comment, record.answers.get(item.name, ""))
         )
-    return Result(record, lesson, items)
+    if undecided := [item.name for item in never_set if item.name not in added]:
+        reasons = [f"{name}: {NEVER_SET}, so grade with --excuse {name} or --require {name}" for name in undecided]
+        return Result(replace(record, status="review", reasons=[*reasons, *record.reasons]), lesson, [])
+    return Result(record, lesson, items, tuple(never_set))

@@ -4,6 +4,7 @@ import secrets
 import sqlite3
 import threading
 from pathlib import Path
+from typing import Any
 
 from autograde.checks import codec
 from autograde.classroom.marks import Mark, Record
@@ -19,6 +20,7 @@ class Store:
     def __init__(self, root: Path) -> None:
         (root / FOLDER).mkdir(mode=0o700, parents=True, exist_ok=True)
         self._lock = threading.Lock()
+        self.newly_marked: list[str] = []  # the name of each answer that had to be run
         self._db = sqlite3.connect(root / FOLDER / "state.db", 60, isolation_level=None, check_same_thread=False)
         self._run("CREATE TABLE IF NOT EXISTS kept (kind, key, value, PRIMARY KEY (kind, key))")
         for key, value in (("format", str(FORMAT)), ("seed", secrets.token_hex(16))):
@@ -34,6 +36,9 @@ class Store:
         found = self._run("SELECT value FROM kept WHERE kind = ? AND key = ?", kind, key)
         return found[0][0] if found else ""
 
+    def all(self, kind: str) -> dict[str, str]:
+        return dict(self._run("SELECT key, value FROM kept WHERE kind = ?", kind))
+
     def put(self, kind: str, key: str, value: str) -> None:
         if self.get(kind, key) != value:
             self._run("INSERT OR REPLACE INTO kept VALUES (?, ?, ?)", kind, key, value)
@@ -43,6 +48,7 @@ class Store:
 
     def keep_mark(self, key: str, mark: Mark) -> None:
         self.put("mark", key, codec.dumps(mark))
+        self.newly_marked.append(mark.name)
 
     def forget_marks(self) -> None:
         self._run("DELETE FROM kept WHERE kind = 'mark'")
@@ -51,9 +57,9 @@ class Store:
         self.put("record", codec.dumps([record.student, record.lesson]), codec.dumps(record))
 
     def records(self) -> list[Record]:
-        found = [codec.loads(value) for (value,) in self._run("SELECT value FROM kept WHERE kind = 'record'")]
+        found = map(codec.loads, self.all("record").values())
         return sorted(found, key=lambda record: (record.student, record.lesson))
 
-    def _run(self, statement: str, *values: str) -> list[tuple[str, ...]]:
+    def _run(self, statement: str, *values: str) -> list[Any]:
         with self._lock:
             return self._db.execute(statement, values).fetchall()

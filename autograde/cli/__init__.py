@@ -6,6 +6,7 @@ import typer
 
 from autograde.cli import authoring, classroom, learner
 from autograde.errors import CourseError
+from autograde.locations import PROGRAM
 
 app = typer.Typer(
     help="A hands-on course on PySpark and Delta Lake.",
@@ -21,7 +22,7 @@ for group in (learner, classroom, authoring):
 
 def main() -> None:
     try:
-        app()
+        app(prog_name=PROGRAM)
     except CourseError as error:
-        print(error, file=sys.stderr)
+        print(str(error).replace("`spark-course ", f"`{PROGRAM} "), file=sys.stderr)
         sys.exit(2)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from autograde.errors import CourseError
-from autograde.locations import course_root
+from autograde.locations import PROGRAM, course_root
 
 if TYPE_CHECKING:
     from autograde.classroom.scores import Result
@@ -30,11 +30,13 @@ def grade(
     sheet: Annotated[Path | None, _file("The platform's exported gradebook, to fill in as upload.csv.")] = None,
     column: Annotated[str | None, typer.Option(help="The sheet's column to fill, if it has several.")] = None,
     due: Annotated[str | None, typer.Option(help='Such as "2027-03-01 17:00". A bare date means its end.')] = None,
-    late_penalty: Annotated[float, typer.Option(min=0, max=100, help="Percent off for each day begun.")] = 0,
+    late_penalty: Annotated[float | None, typer.Option(min=0, max=100, help="Percent off for each day begun.")] = None,
     extensions: Annotated[Path | None, _file("Students' own due dates or extra days.")] = None,
     time_zone: Annotated[
         str | None, typer.Option(help="Of times that name none. The default is this machine's.")
     ] = None,
+    excuse: Annotated[list[str] | None, typer.Option(help="Spare this item to those whose copy lacked it.")] = None,
+    require: Annotated[list[str] | None, typer.Option(help="Give 0 for it to those whose copy lacked it.")] = None,
     sandbox: Annotated[
         Literal["bubblewrap", "user", "none"], typer.Option(help="What confines students' code.")
     ] = "bubblewrap",
@@ -44,8 +46,10 @@ def grade(
 ) -> None:
     """Grade a class. Run it again at any time: only what has changed is rerun, and manual marks are kept."""
     from autograde.classroom import grading
+    from autograde.classroom.late_options import LateOptions
     from autograde.classroom.sandbox.confinement import Sandbox
     from autograde.classroom.sandbox.limits import Limits
+    from autograde.classroom.scores import EXCUSED, REQUIRED
 
     request = grading.Request(
         handins,
@@ -57,10 +61,8 @@ def grade(
         roster=roster,
         sheet=sheet,
         column=column,
-        due=due,
-        late_penalty=late_penalty,
-        extensions=extensions,
-        time_zone=time_zone,
+        late=LateOptions(due, late_penalty, extensions, time_zone),
+        added=dict.fromkeys(excuse or [], EXCUSED) | dict.fromkeys(require or [], REQUIRED),
         force=force,
     )
     _summarise(out, *grading.grade(request))
@@ -130,7 +132,7 @@ def _summarise(out: Path, results: list[Result], warnings: list[str]) -> None:
             print(f"{label}: {''.join(filter(str.isprintable, line))}")
     print(f"{counts['graded']} graded, {counts['review']} to review, {counts['missing']} missing. See {report}")
     if unmarked := sum(len(result.unmarked) for result in results):
-        print(f"Written answers to mark: {unmarked}. Use `spark-course lab {out}`, then grade again for the totals.")
+        print(f"Written answers to mark: {unmarked}. Use `{PROGRAM} lab {out}`, then grade again for the totals.")
 
 
 TITLE = "Teach a class"

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from autograde.locations import course_root
+from autograde.saving import write_whole
 
 
 def lab(
@@ -47,7 +48,7 @@ def pack(out: Annotated[Path | None, typer.Option(help="The zip to write.", dir_
     target = out or Path(keeping.ZIP_NAME)
     while out is None and target.exists():  # It may be earlier work, waiting to be restored.
         target = target.with_stem(f"{target.stem}-new")
-    keeping.write_whole(target, keeping.pack(course_root()))
+    write_whole(target, keeping.pack(course_root()))
     print(f"Wrote {target}")
 
 

@@ -15,6 +15,7 @@ from autograde.learner.progress import FILE_NAME as PROGRESS
 from autograde.learner.progress import passed_in, save
 from autograde.locations import course_root
 from autograde.reading.cells import is_untouched
+from autograde.saving import write_whole
 
 ZIP_NAME = "spark-course-work.zip"
 MOST_BYTES = 500 * 2**20
@@ -65,13 +66,6 @@ def back_up(root: Path, path: Path) -> Path:
         copy = copy.with_stem(f"{copy.stem}_")
     shutil.copyfile(path, copy)
     return copy
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content)
-    partial.replace(path)
 
 
 def _bring_back(root: Path, target: Path, content: bytes) -> None:

@@ -33,7 +33,7 @@ def start(
 
     master: a cluster's URL. The default is SPARK_COURSE_MASTER, or else this machine.
     hive: also gives the session a Hive metastore.
-    stock_plans: leaves shuffle partitions and adaptive execution as Spark sets them.
+    stock_plans: keeps Spark's 200 shuffle partitions, in place of one for each core.
     conf: more Spark settings.
     """
     global _started_before

@@ -11,6 +11,7 @@ from autograde.checks.blocks import Grid, Line
 from autograde.checks.practice_file import read_practice, released_folders
 from autograde.learner.display import Panel, show_bundle, templates
 from autograde.locations import course_root, server_url
+from autograde.saving import write_whole
 
 FILE_NAME = ".progress.json"
 
@@ -53,9 +54,7 @@ def record(folder: Path, name: str, passed: bool) -> None:
 
 def save(folder: Path, names: set[str]) -> None:
     with suppress(OSError):  # Checks still work in a folder that cannot be written.
-        partial = folder / f"{FILE_NAME}.{os.getpid()}"
-        partial.write_text(json.dumps({"format": 1, "passed": sorted(names)}))
-        partial.replace(folder / FILE_NAME)
+        write_whole(folder / FILE_NAME, json.dumps({"format": 1, "passed": sorted(names)}).encode())
 
 
 def progress() -> None:

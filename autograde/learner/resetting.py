@@ -6,10 +6,11 @@ from pathlib import Path
 
 from autograde.errors import CourseError
 from autograde.learner.display import in_kernel
-from autograde.learner.keeping import back_up, write_whole
+from autograde.learner.keeping import back_up
 from autograde.learner.lookup import locate, name_of
 from autograde.learner.progress import record
-from autograde.reading.cells import METADATA_KEY, cells_of
+from autograde.reading.cells import cells_of, read_notebook, stubs_of
+from autograde.saving import write_whole
 
 
 def reset(name: object) -> None:
@@ -18,9 +19,9 @@ def reset(name: object) -> None:
     folder, _ = locate(key)
     path = folder / f"{folder.name}.ipynb"
     try:
-        notebook = json.loads(path.read_bytes())
-        stub = notebook["metadata"][METADATA_KEY]["stubs"][key]
-    except (OSError, ValueError, KeyError) as error:
+        notebook = read_notebook(path)
+        stub = stubs_of(notebook)[key]
+    except (OSError, CourseError, KeyError) as error:
         raise CourseError(f"{path} is missing, or has lost its record of how {key} began.") from error
     if in_kernel():
         sys.modules["IPython"].get_ipython().set_next_input(stub, replace=True)

@@ -8,9 +8,10 @@ from typing import Any
 from autograde.checks.practice_file import released_folders
 from autograde.contents import copy_file, files_under
 from autograde.errors import CourseError
-from autograde.learner.keeping import back_up, write_whole
+from autograde.learner.keeping import back_up
 from autograde.locations import INSTALLED_COURSE
 from autograde.reading.cells import METADATA_KEY, cell_digests, cells_of, is_untouched, read_cells
+from autograde.saving import write_whole
 
 Notebook = dict[str, Any]
 

@@ -27,6 +27,10 @@ class Cell:
 
 
 def read_cells(path: Path) -> list[Cell]:
+    return cells_of(read_notebook(path))
+
+
+def read_notebook(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MOST_BYTES:
         raise CourseError(f"the file is larger than {MOST_BYTES // 2**20} MB")
     content = path.read_bytes()
@@ -39,16 +43,20 @@ def read_cells(path: Path) -> list[Cell]:
         raise CourseError("the notebook is cut off or damaged" if cut_off else "the file is not a notebook") from None
     if not isinstance(notebook, dict) or not isinstance(notebook.get("cells"), list):
         raise CourseError("the file is not a notebook")
-    cells = cells_of(notebook)
-    if sum(len(cell.source) for cell in cells if cell.kind == "code") > MOST_SOURCE:
-        raise CourseError(f"the notebook holds more than {MOST_SOURCE // 2**20} MB of code")
-    return cells
+    return notebook
 
 
 def cells_of(notebook: dict[str, Any]) -> list[Cell]:
     released = set(str(_stamp(notebook).get("released", "")).split())
     cells = [_cell(cell) for cell in notebook["cells"] if isinstance(cell, dict)]
+    if sum(len(cell.source) for cell in cells if cell.kind == "code") > MOST_SOURCE:
+        raise CourseError(f"the notebook holds more than {MOST_SOURCE // 2**20} MB of code")
     return [replace(cell, as_released=True) if cell_digests([cell]) in released else cell for cell in cells]
+
+
+def stubs_of(notebook: dict[str, Any]) -> dict[str, str]:
+    """Each answer cell as it was released, by the notebook's own record. Empty if that has been lost."""
+    return _mapping(_stamp(notebook).get("stubs"))
 
 
 def text_digest(cells: list[Cell]) -> str:
@@ -64,22 +72,22 @@ def cell_digests(cells: list[Cell]) -> str:
 def is_untouched(path: Path) -> bool:
     """Whether a released notebook still has the text that it was released with. In any doubt, no."""
     try:
-        notebook = json.loads(path.read_bytes())
-        return bool(notebook["metadata"][METADATA_KEY]["released"] == cell_digests(cells_of(notebook)))
-    except (ValueError, KeyError, TypeError):
+        notebook = read_notebook(path)
+        return _stamp(notebook).get("released") == cell_digests(cells_of(notebook))
+    except CourseError:
         return False
 
 
 def released_cells(path: Path) -> list[Cell]:
     """The lesson's own cells in a released notebook that may since have been worked in."""
-    cells = read_cells(path)
-    stamp = _stamp(json.loads(path.read_bytes(), strict=False))
-    if not stamp:
+    notebook = read_notebook(path)
+    cells, stubs = cells_of(notebook), stubs_of(notebook)
+    if not _stamp(notebook):
         raise CourseError(f"{path} has lost its metadata. Move it elsewhere, and run `spark-course update`.")
     kept = [cell for cell in cells if cell.is_answer or cell.is_setup or cell.as_released]
-    kept = [replace(cell, source=stamp["stubs"].get(cell.grade_id, cell.source)) for cell in kept]
-    deleted = stamp["stubs"].keys() - {cell.grade_id for cell in kept}
-    return kept + [Cell("code", stamp["stubs"][name], grade_id=name, is_answer=True) for name in sorted(deleted)]
+    kept = [replace(cell, source=stubs.get(cell.grade_id, cell.source)) for cell in kept]
+    deleted = stubs.keys() - {cell.grade_id for cell in kept}
+    return kept + [Cell("code", stubs[name], grade_id=name, is_answer=True) for name in sorted(deleted)]
 
 
 def _stamp(notebook: dict[str, Any]) -> dict[str, Any]:

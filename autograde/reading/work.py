@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from autograde.checks.question import UNANSWERED, letter_of
 from autograde.reading.cells import Cell
+from autograde.reading.lesson import TEST_PREFIX
 from autograde.reading.statements import Statement, split
 
 TEXT_STUB = "YOUR ANSWER HERE"
@@ -30,6 +31,7 @@ class Work:
     choices: dict[str, str] = field(default_factory=dict)
     written: dict[str, str] = field(default_factory=dict)
     repairs: list[str] = field(default_factory=list)
+    never_set: set[str] = field(default_factory=set)  # answers that the lesson gained after this copy was made
 
     @property
     def attempted(self) -> bool:
@@ -64,9 +66,11 @@ def question_names(lesson: list[Cell]) -> list[str]:
     return [cell.grade_id for cell in lesson if cell.is_answer and cell.source.lstrip().startswith("quiz(")]
 
 
-def find_work(cells: list[Cell], lesson: list[Cell]) -> Work:
-    """`lesson` is the source notebook or the released one."""
+def find_work(cells: list[Cell], lesson: list[Cell], asked: Collection[str] = ()) -> Work:
+    """`lesson` is the source notebook or the released one. `asked` names the answers that this copy asked for."""
     work = Work(cells)
+    if asked:
+        work.never_set = {cell.grade_id for cell in lesson if cell.is_answer} - {*asked, *(c.grade_id for c in cells)}
     names, questions = answer_names(lesson), question_names(lesson)
     parsed = {number: _parsed(cell.source) for number, cell in enumerate(cells) if cell.kind == "code"}
     _recover_text_cells(work, parsed, names, questions, {cell.source.strip() for cell in lesson if cell.kind != "code"})
@@ -183,13 +187,17 @@ def _find_written(work: Work, lesson: list[Cell], position: int) -> None:
 
 def _note_changed_cells(work: Work, lesson: list[Cell]) -> None:
     current = {visible(cell.source) for cell in lesson}
-    if any(cell.as_released and not cell.is_answer and cell.source.strip() not in current for cell in work.cells):
+    outdated = any(
+        cell.as_released and not cell.is_answer and cell.source.strip() not in current for cell in work.cells
+    )
+    if outdated or work.never_set:
         work.repairs.append("from another release of the lesson")
     present = [cell.grade_id for cell in work.cells if cell.grade_id]
     if not present:
         work.repairs.append("no cell metadata, so answers were found by name")
         return
     wanted = [cell.grade_id for cell in lesson if cell.is_answer or cell.points is not None]
+    wanted = [name for name in wanted if name.removeprefix(TEST_PREFIX) not in work.never_set]
     if [name for name in present if name in wanted] != wanted:
         work.repairs.append("answer or test cells were missing, copied or moved, and were rebuilt from the lesson")
     tests = {cell.grade_id: cell for cell in lesson if cell.points is not None and not cell.is_answer}

@@ -1,11 +1,12 @@
 """Rules for answers that work on RDDs, which have no plan to read."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
 from typing import Any
 
 from autograde.checks.kinds import Rule, Run
+from autograde.running.watching import intercept
 
 
 @dataclass(frozen=True)
@@ -16,25 +17,19 @@ class AvoidsRddMethods(Rule):
     message: str
 
     def prepare(self, run: Run) -> None:
+        from pyspark import RDD
+
+        def note_call(method: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+            caller = sys._getframe(2)  # one further up than `intercept`'s own frame
+            if not caller.f_globals.get("__name__", "").startswith("pyspark."):
+                run.notes[self.message] = True
+            return method(*args, **kwargs)
+
         for name in self.names:
-            self._watch(run, name)
+            intercept(run.cleanup, RDD, name, note_call)
 
     def observe(self, run: Run) -> Any:
         return bool(run.notes.get(self.message))
 
     def interpret(self, seen: Any) -> Any:
         return self.message if seen else ""
-
-    def _watch(self, run: Run, name: str) -> None:
-        from pyspark import RDD
-
-        original = getattr(RDD, name)
-
-        @wraps(original)
-        def watched(*args: Any, **kwargs: Any) -> Any:
-            if not sys._getframe(1).f_globals.get("__name__", "").startswith("pyspark."):
-                run.notes[self.message] = True
-            return original(*args, **kwargs)
-
-        setattr(RDD, name, watched)
-        run.cleanup.callback(setattr, RDD, name, original)

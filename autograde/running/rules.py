@@ -1,11 +1,13 @@
 """What a task's text may demand or forbid, beyond the right result."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import partial
 from typing import Any
 
 from autograde.checks.kinds import Rule, Run
+from autograde.running.watching import intercept
 
 # A step's name comes first on its line of the plan. Further along, the same word could be a column or a literal.
 _STEP = r"(?m)^[ :+*!()\d-]*"
@@ -53,7 +55,7 @@ class StaysInSpark(Rule):
             (SparkContext, ("parallelize",), "rebuilt"),
         ):
             for name in names:
-                _watch(run, owner, name, note)
+                intercept(run.cleanup, owner, name, partial(_note_call, run, note))
 
     def observe(self, run: Run) -> Any:
         return bool(run.notes.get("pulled") and run.notes.get("rebuilt"))
@@ -87,21 +89,14 @@ def _plan(run: Run) -> str | None:
     return str(run.result._jdf.queryExecution().executedPlan().toString())
 
 
-def _watch(run: Run, owner: type, name: str, note: str) -> None:
-    original = getattr(owner, name)
+def _note_call(run: Run, note: str, method: Callable[..., Any], owner: Any, /, *args: Any, **kwargs: Any) -> Any:
+    from pyspark import RDD
 
-    @wraps(original)
-    def watched(self: Any, *args: Any, **kwargs: Any) -> Any:
-        from pyspark import RDD
-
-        if not run.notes.get("answered"):
-            # A DataFrame made from an RDD never left Spark.
-            from_rdd = any(isinstance(given, RDD) for given in (*args, *kwargs.values()))
-            run.notes[f"{note} from an RDD" if from_rdd else note] = True
-        return original(self, *args, **kwargs)
-
-    setattr(owner, name, watched)
-    run.cleanup.callback(setattr, owner, name, original)
+    if not run.notes.get("answered"):
+        # A DataFrame made from an RDD never left Spark.
+        from_rdd = any(isinstance(given, RDD) for given in (*args, *kwargs.values()))
+        run.notes[f"{note} from an RDD" if from_rdd else note] = True
+    return method(owner, *args, **kwargs)
 
 
 NO_COLLECT = StaysInSpark()

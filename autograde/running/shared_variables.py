@@ -1,9 +1,11 @@
 """Rules for tasks that ask for a broadcast variable or an accumulator."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from autograde.checks.kinds import Rule, Run
+from autograde.running.watching import intercept
 
 
 @dataclass(frozen=True)
@@ -16,16 +18,12 @@ class TasksUse(Rule):
     def prepare(self, run: Run) -> None:
         import pyspark
 
-        kind = getattr(pyspark, self.class_name)
-        pickle = kind.__reduce__
-
         # Making one is not enough. It is only pickled if a task's function refers to it.
-        def watched(variable: Any) -> Any:
+        def note_pickling(reduce: Callable[[Any], Any], variable: Any) -> Any:
             run.notes[self.class_name] = True
-            return pickle(variable)
+            return reduce(variable)
 
-        kind.__reduce__ = watched
-        run.cleanup.callback(setattr, kind, "__reduce__", pickle)
+        intercept(run.cleanup, getattr(pyspark, self.class_name), "__reduce__", note_pickling)
 
     def observe(self, run: Run) -> Any:
         return self.class_name in run.notes

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import wraps
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from autograde.checks.kinds import Rule, Run, Unfit
+from autograde.running.watching import intercept
 
 if TYPE_CHECKING:
     from pyspark.sql.streaming import StreamingQuery
@@ -29,25 +30,19 @@ def finish_streams(run: Run) -> Iterator[None]:
     with ExitStack() as cleanup:
         cleanup.callback(_stop, run, started)
         for name in ("start", "toTable"):
-            original = getattr(DataStreamWriter, name)
-            setattr(DataStreamWriter, name, _watched(original, started))
-            cleanup.callback(setattr, DataStreamWriter, name, original)
+            intercept(cleanup, DataStreamWriter, name, partial(_start, started))
         yield
         for query in started:
             query.awaitTermination()
             run.notes["streamed"] = True
 
 
-def _watched(start: Callable[..., StreamingQuery], started: list[StreamingQuery]) -> Callable[..., StreamingQuery]:
-    @wraps(start)
-    def watched(*args: Any, **kwargs: Any) -> StreamingQuery:
-        query = start(*args, **kwargs)
-        started.append(query)
-        if query._jsq.streamingQuery().trigger().toString() not in _TRIGGERS_THAT_END:
-            raise Unfit("Your stream would never stop. Give it the trigger that ends once it has caught up.")
-        return query
-
-    return watched
+def _start(started: list[StreamingQuery], start: Callable[..., StreamingQuery], /, *args: Any, **kwargs: Any) -> Any:
+    query = start(*args, **kwargs)
+    started.append(query)
+    if query._jsq.streamingQuery().trigger().toString() not in _TRIGGERS_THAT_END:
+        raise Unfit("Your stream would never stop. Give it the trigger that ends once it has caught up.")
+    return query
 
 
 def _stop(run: Run, queries: list[StreamingQuery]) -> None:

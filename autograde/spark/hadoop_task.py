@@ -1,7 +1,6 @@
 """The program that Hadoop streaming starts for each task. It reads lines, and writes pairs as JSON around a tab."""
 
 import json
-import os
 import pickle
 import sys
 import traceback
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from autograde.errors import CourseError
+from autograde.saving import write_whole
 
 Pair = tuple[Any, Any]
 Step = Callable[..., Any]
@@ -61,9 +61,7 @@ def run_task(role: str, folder: Path, lines: Iterable[str], output: TextIO) -> b
         frames = traceback.extract_tb(error.__traceback__)
         libraries = (__file__, "<frozen", f"{sys.prefix}/lib", f"{sys.base_prefix}/lib")
         own = [(frame.filename, frame.lineno) for frame in frames if not frame.filename.startswith(libraries)]
-        partial = folder / f"failure-{os.getpid()}"
-        partial.write_text(json.dumps([message, *(own[-1] if own else ("", 0))]))
-        partial.replace(folder / "failure.json")
+        write_whole(folder / "failure.json", json.dumps([message, *(own[-1] if own else ("", 0))]).encode())
         return False
     return True
 

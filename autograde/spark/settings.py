@@ -30,8 +30,8 @@ TINY_DATA = {
 
 
 def interactive(cores: int) -> dict[str, str]:
-    """The only two settings of a notebook's session that change a plan."""
-    return {"spark.sql.shuffle.partitions": str(max(2, cores)), "spark.sql.adaptive.enabled": "false"}
+    """The only setting of a notebook's session that changes a plan."""
+    return {"spark.sql.shuffle.partitions": str(max(2, cores))}
 
 
 def at_launch(master: str, workspace: Path, ui: bool) -> dict[str, str]:

@@ -7,13 +7,13 @@ from datetime import tzinfo
 from itertools import islice
 from pathlib import Path
 
-from . import limits
-from .choosing import choose
-from .layout import Layout, find_layout
-from .listing import CHECKPOINTS, Entry, list_folder, list_zip
-from .platforms import READERS, Upload
-from .records import HandinsError, Identity, Intake, Student, Unreadable
-from .unpacking import Unpacker, Work
+from autograde.classroom.intake import limits
+from autograde.classroom.intake.choosing import choose
+from autograde.classroom.intake.layout import Layout, find_layout
+from autograde.classroom.intake.listing import CHECKPOINTS, Entry, list_folder, list_zip
+from autograde.classroom.intake.platforms import READERS, Upload
+from autograde.classroom.intake.records import HandinsError, Identity, Intake, Student, Unreadable
+from autograde.classroom.intake.unpacking import Unpacker, Work
 
 
 def read_handins(

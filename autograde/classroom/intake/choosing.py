@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from .platforms import Attempt
-from .records import Handin, Student
-from .unpacking import Copy, Fault, Work
+from autograde.classroom.intake.platforms import Attempt
+from autograde.classroom.intake.records import Handin, Student
+from autograde.classroom.intake.unpacking import Copy, Fault, Work
 
 
 def choose(student: Student, lesson: str, work: Work) -> Handin | None:

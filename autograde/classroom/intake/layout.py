@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from .listing import CHECKPOINTS, Entry
-from .platforms import BLACKBOARD, CANVAS, MOODLE
-from .records import HandinsError
+from autograde.classroom.intake.listing import CHECKPOINTS, Entry
+from autograde.classroom.intake.platforms import BLACKBOARD, CANVAS, MOODLE
+from autograde.classroom.intake.records import HandinsError
 
 _CLASS_FOLDERS = {"submitted", "submissions", "handins", "hand-ins"}
 

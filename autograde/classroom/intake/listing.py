@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from .records import Unreadable
+from autograde.classroom.intake.records import Unreadable
 
 CHECKPOINTS = ".ipynb_checkpoints"
 _CLUTTER = {"__macosx", "__pycache__", "site-packages", "node_modules", "thumbs.db", "desktop.ini"}

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import limits
-from .listing import CHECKPOINTS, READ_ERRORS, Entry, is_clutter, list_zip
-from .platforms import Attempt, Upload
-from .records import Identity, Unreadable
+from autograde.classroom.intake import limits
+from autograde.classroom.intake.listing import CHECKPOINTS, READ_ERRORS, Entry, is_clutter, list_zip
+from autograde.classroom.intake.platforms import Attempt, Upload
+from autograde.classroom.intake.records import Identity, Unreadable
 
 _NOTEBOOK = re.compile(r"\.ipynb(\.json|\.txt| ?\(\d+\))*$", re.I)
 _CHECKPOINT = re.compile(r"-checkpoint\.ipynb$", re.I)

@@ -7,9 +7,9 @@ from datetime import datetime, timedelta, tzinfo
 from pathlib import Path
 from typing import TypeVar
 
-from .moments import parse_moment
-from .roster import id_column, rows_with_ids
-from .tables import Row, SheetError, Table, find_column, parse_number, read_table
+from autograde.classroom.sheets.moments import parse_moment
+from autograde.classroom.sheets.roster import id_column, rows_with_ids
+from autograde.classroom.sheets.tables import Row, SheetError, Table, find_column, parse_number, read_table
 
 _EXTENSION_HEADERS = (
     "due",

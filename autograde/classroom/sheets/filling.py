@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 
-from .gradebooks import Gradebook, GradeColumn, read_gradebook
-from .roster import match_id
-from .tables import SheetError, header_key, parse_number
-from .writing import as_text, write_rows
+from autograde.classroom.sheets.gradebooks import Gradebook, GradeColumn, read_gradebook
+from autograde.classroom.sheets.roster import match_id
+from autograde.classroom.sheets.tables import SheetError, header_key, parse_number
+from autograde.classroom.sheets.writing import as_text, write_rows
 
 
 @dataclass(frozen=True)

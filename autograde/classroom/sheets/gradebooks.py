@@ -7,9 +7,9 @@ from datetime import datetime, tzinfo
 from itertools import combinations
 from pathlib import Path
 
-from ..intake import Student
-from .moments import parse_moment
-from .tables import Row, SheetError, Table, find_column, header_key, read_table
+from autograde.classroom.intake import Student
+from autograde.classroom.sheets.moments import parse_moment
+from autograde.classroom.sheets.tables import Row, SheetError, Table, find_column, header_key, read_table
 
 _CANVAS_COLUMN = re.compile(r"(?P<title>.*) \(\d+\)", re.S)
 _BLACKBOARD_COLUMN = re.compile(r"(?P<title>.*?)\s*(?:\[(?P<about>[^\[\]]*)\])?\s*\|\s*\d+", re.S)

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from .roster import match_id
-from .tables import SheetError
+from autograde.classroom.sheets.roster import match_id
+from autograde.classroom.sheets.tables import SheetError
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from babel import Locale
 from dateutil import parser
 
-from .tables import SheetError
+from autograde.classroom.sheets.tables import SheetError
 
 _FIX = "write it like 2026-03-04 or 2026-03-04 17:00"
 _LANGUAGES = "bg ca cs da de el es et fi fr gl hr hu id it lt lv nb nl pl pt ro ru sk sl sv tr uk"

@@ -4,9 +4,9 @@ import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from ..intake import Student
-from .gradebooks import as_gradebook, is_gradebook_header
-from .tables import (
+from autograde.classroom.intake import Student
+from autograde.classroom.sheets.gradebooks import as_gradebook, is_gradebook_header
+from autograde.classroom.sheets.tables import (
     BOM,
     SEPARATORS,
     Row,

@@ -1,12 +1,14 @@
 """Write tables whole or not at all, with people's text kept from running as a formula."""
 
 import csv
-import os
+import io
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
-from .tables import Style
+from autograde.classroom.sheets.tables import Style
+from autograde.saving import write_whole
 
 
 def as_text(cell: str) -> str:
@@ -26,19 +28,7 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 
 
 def write_rows(path: Path, rows: Iterable[Sequence[str]], style: Style) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    encoding = "utf-8-sig" if style.bom else "utf-8"
-    try:
-        with draft.open("w", encoding=encoding, errors="backslashreplace", newline="") as stream:
-            csv.writer(
-                stream,
-                delimiter=style.separator,
-                lineterminator=style.newline,
-                quoting=csv.QUOTE_ALL if style.quote_all else csv.QUOTE_MINIMAL,
-            ).writerows(rows)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    text = io.StringIO()
+    quoting: Any = csv.QUOTE_ALL if style.quote_all else csv.QUOTE_MINIMAL
+    csv.writer(text, delimiter=style.separator, lineterminator=style.newline, quoting=quoting).writerows(rows)
+    write_whole(path, text.getvalue().encode("utf-8-sig" if style.bom else "utf-8", errors="backslashreplace"))
