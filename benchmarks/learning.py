@@ -28,8 +28,10 @@ def start_up(folder: Path, sampled: int) -> None:
 
 
 def checks(folder: Path, sampled: int) -> None:
-    ours, stock = (_task("checks", side) for side in SIDES)
-    report("A warm check, median", median(ours.values()), median(stock.values()), f"{len(ours)} exercises")
+    ours, stock, lists = (_task("checks", side) for side in (*SIDES, "lists"))
+    for baseline, inputs in ((lists, "from lists"), (stock, "through Arrow")):
+        note = f"{len(ours)} exercises, the baseline's inputs {inputs}"
+        report("A warm check, median", median(ours.values()), median(baseline.values()), note)
     for name in sorted(ours, key=ours.__getitem__, reverse=True)[:3]:
         report(f"A slow warm check: {name}", ours[name], stock[name])
 

@@ -1,4 +1,4 @@
-"""What happens inside one session, for either side: `python -m benchmarks.sessions TASK ours|stock`."""
+"""What happens inside one session, for either side: `python -m benchmarks.sessions TASK ours|stock|lists`."""
 
 import json
 import sys
@@ -42,10 +42,12 @@ def checks(side: str) -> object:
     from autograde.running import runner
 
     shell = InteractiveShell.instance()
-    if side == "stock":
+    if side != "ours":
         from benchmarks import stock
 
         stock.install()
+        if side == "lists":
+            stock.build_inputs_from_lists()
     import autograde
 
     spark = autograde.start(hive=True)

@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema
 
 from autograde.checks.judge import credit
+from autograde.checks.values import Table
 from autograde.reading.lesson import Lesson
-from autograde.running import runner
+from autograde.running import inputs, runner
 from autograde.spark import cluster, jars, settings
 from autograde.spark.workspace import workspace
 
@@ -57,6 +59,17 @@ def install() -> None:
     }
     for module, names in replaced.items():
         vars(module).update(names)
+
+
+def build_inputs_from_lists() -> None:
+    """As a test written by hand does. Otherwise the baseline has the course's faster way, through Arrow."""
+
+    def frame(spark: SparkSession, table: Table) -> DataFrame:
+        arrow = table.to_arrow()
+        return spark.createDataFrame(arrow.to_pylist(maps_as_pydicts="strict"), from_arrow_schema(arrow.schema))
+
+    for module in (runner, inputs):
+        vars(module)["frame"] = frame
 
 
 def hidden_score(name: str, answer: Callable[..., Any], points: float) -> float:

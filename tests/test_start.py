@@ -11,7 +11,7 @@ import pytest
 from commands import course, environment, python, run
 
 from autograde.errors import CourseError
-from autograde.spark import jars, java, machine
+from autograde.spark import jars, java, machine, prepare
 
 AWKWARD = """
 import json, os, psutil, sys, time
@@ -32,11 +32,14 @@ spark.range(3).write.saveAsTable("numbers")
 spark.range(3).write.format("delta").save(path := scratch("déjà vu"))
 # Spark 4.2.0 hangs on this with its default settings.
 lengths = spark.read.parquet(dataset("flights.parquet")).select(udf(len, "int")("dest"))
+from pyspark.ml.functions import array_to_vector, vector_to_array
 jvm = psutil.Process(session._running.jvm.process.pid)
 seen |= {
     "rows": spark.read.format("delta").load(path).count(),
     "udf": lengths.groupBy().max().first()[0],
     "worker": spark.sparkContext.parallelize([0], 1).map(lambda _: [sys.executable, time.timezone]).collect()[0],
+    "zipped": spark.sparkContext.parallelize([0], 1).map(lambda _: ".zip" in sys.modules["pyspark"].__file__).first(),
+    "vector": spark.sql("SELECT array(1d) AS a").select(vector_to_array(array_to_vector("a"))).first()[0],
     "epoch": str(spark.sql("SELECT timestamp_seconds(0)").first()[0]),
     "zones": [spark._jvm.java.util.TimeZone.getDefault().getID(), str(datetime.fromtimestamp(0))],
     "listening": sorted({c.laddr.ip.removeprefix("::ffff:") for c in jvm.net_connections() if c.status == "LISTEN"}),
@@ -90,6 +93,8 @@ def test_start_on_an_awkward_machine(tmp_path):
         "rows": 3,
         "udf": 3,
         "worker": [sys.executable, 0],
+        "zipped": False,
+        "vector": [1.0],
         "epoch": "1970-01-01 00:00:00",
         "zones": ["UTC", "1970-01-01 00:00:00"],
         "listening": ["127.0.0.1"],
@@ -118,6 +123,22 @@ def test_a_first_start_without_a_network_says_so_and_leaves_nothing_half_done(sa
     assert "could not be downloaded" in said
     assert "Traceback" not in said
     assert list((tmp_path / "jars").iterdir()) == []
+
+
+def test_mllib_works_when_it_is_imported_before_the_start():
+    first = "from pyspark.ml.functions import array_to_vector; from autograde import start"
+    assert "[1.0]" in python(f"{first}; start().sql('SELECT array(1d) a').select(array_to_vector('a')).show()")
+
+
+def test_only_archives_that_nothing_can_use_are_deleted(tmp_path):
+    for name in ("removed", "upgraded", "in use"):
+        (tmp_path / name).touch()
+        (tmp_path / f"{name}.jsa").touch()
+        prepare.prune_archives(tmp_path / f"{name}.jsa", [tmp_path / name])
+    (tmp_path / "removed").unlink()
+    os.utime(tmp_path / "upgraded", (0, 0))
+    prepare.prune_archives(tmp_path / "new.jsa", [])
+    assert [path.stem for path in tmp_path.glob("*.jsa")] == ["in use"]
 
 
 def test_no_java(no_java):

@@ -21,17 +21,13 @@ if TYPE_CHECKING:
 class Run:
     """One case being run, in the process that holds the answer."""
 
-    session: Callable[[], SparkSession]
+    spark: SparkSession
     answer: Callable[..., Any]
     make_folder: Callable[[], Path]  # a new empty folder at each call
     cleanup: ExitStack  # unwound when the case is over
     given: list[Any] = field(default_factory=list)  # what each input became, in the case's order
     result: Any = None
     notes: dict[str, Any] = field(default_factory=dict)  # for a probe to remember what it saw earlier
-
-    @property
-    def spark(self) -> SparkSession:
-        return self.session()
 
 
 class Unfit(Exception):

@@ -21,6 +21,7 @@ from autograde.classroom.scheme import Scheme
 from autograde.classroom.sheets import LatePolicy
 from autograde.errors import CourseError
 from autograde.reading.cells import cells_of, read_cells, read_notebook, stubs_of
+from autograde.reading.program import setup_of, starts_plain_session
 from autograde.reading.work import Work, find_work
 from autograde.spark import machine
 
@@ -44,13 +45,15 @@ class Batch:
             by_student[handin.student.id].append(handin)
         for record in self._note_absences(students, handins):
             by_student[record.student].append(record)
+        # Lessons that need another kind of JVM go together, so that a warm one is not given up again and again.
+        plain = {name: starts_plain_session(setup_of(scheme.lesson.cells)) for name, scheme in self.schemes.items()}
         one_writer = threading.Lock()
         bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True))
         task = bar.add_task("Grading", total=sum(map(len, by_student.values())))
 
         def grade_student(theirs: list[Handin | Record]) -> None:
             with closing(Examiner(self.sandbox)) as examiner:
-                for each in sorted(theirs, key=lambda each: each.lesson):
+                for each in sorted(theirs, key=lambda each: (plain[each.lesson], each.lesson)):
                     if isinstance(each, Handin):
                         record, work = self._grade(each, examiner)
                     else:

@@ -21,6 +21,8 @@ for group in (learner, classroom, authoring):
 
 
 def main() -> None:
+    # jsonschema spends a second on this optional package's grammar, for a format that no notebook uses.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
         app(prog_name=PROGRAM)
     except CourseError as error:

@@ -25,7 +25,7 @@ def main() -> None:
 def _warm_up() -> None:
     with suppress(Exception):
         if spark := connect_early():
-            spark.sql("SELECT id % 2 AS half, count(*) FROM range(0, 4, 1, 1) GROUP BY half").collect()
+            spark.createDataFrame([(1,)], "n int").groupBy("n").count().coalesce(1).collect()
 
 
 if __name__ == "__main__":

@@ -36,6 +36,11 @@ def setup_of(lesson: list[Cell]) -> list[str]:
     return [statement.code for cell in lesson if cell.is_setup for statement in split(cell.source)]
 
 
+def starts_plain_session(setup: list[str]) -> bool:
+    """Whether the lesson runs on the usual JVM, and not on one with Hive or settings of its own."""
+    return any(code.endswith(("start()", "start(stock_plans=True)")) for code in setup)
+
+
 def plan(work: Work, lesson: list[Cell], asserts: dict[str, str] | None = None) -> Program:
     """`asserts` holds the code of an instructor's own test cells, by grade_id."""
     setup = setup_of(lesson)

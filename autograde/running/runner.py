@@ -47,7 +47,7 @@ def run_case(session: Session, answer: Answer, method: Method, inputs: Sequence[
     with ExitStack() as cleanup:
         spark = session()
         cleanup.enter_context(configured(spark, wanted))
-        run = Run(lambda: spark, answer, lambda: _new_folder(cleanup), cleanup)
+        run = Run(spark, answer, lambda: _new_folder(cleanup), cleanup)
         run.given = [_provide(value, run) for value in inputs]
         try:
             with redirect_stdout(printed), redirect_stderr(io.StringIO()):

@@ -1,4 +1,4 @@
-"""The py4j link between pyspark and a JVM that we started. All use of pyspark's private state is here."""
+"""The py4j link between pyspark and a JVM that we started."""
 
 import json
 import logging

@@ -1,5 +1,6 @@
 """The work of a first start: fetch the jars, and record the class-data archive that halves later starts."""
 
+import json
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from autograde.errors import CourseError
 from autograde.locations import cache_folder
+from autograde.saving import write_whole
 from autograde.spark import jars, jvm
 from autograde.spark.java import Java
 
@@ -35,6 +37,18 @@ def prepare(java: Java, say: Callable[[str], None]) -> None:
             jars.fetch(java)
         if not jvm.archive(java).exists():
             _record(jvm.archive(java))
+            prune_archives(jvm.archive(java), [java.program, *(jars.spark_home() / "jars").glob("spark-core*.jar")])
+
+
+def prune_archives(archive: Path, made_from: list[Path]) -> None:
+    """Notes what this archive is for, and deletes those whose Java or Spark has since been replaced or removed."""
+    own = {str(path): path.stat().st_mtime for path in made_from}
+    write_whole(archive.with_suffix(".json"), json.dumps(own).encode())
+    for note in archive.parent.glob("*.json"):
+        stamps = json.loads(note.read_text())
+        if not all(Path(path).exists() and Path(path).stat().st_mtime == then for path, then in stamps.items()):
+            note.with_suffix(".jsa").unlink(missing_ok=True)
+            note.unlink()
 
 
 def _record(archive: Path) -> None:

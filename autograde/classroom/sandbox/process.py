@@ -19,6 +19,7 @@ from autograde.classroom.sandbox.confinement import WAYS_TO_GET_ONE, Sandbox
 from autograde.classroom.sandbox.limits import TICK, Watch
 from autograde.classroom.sandbox.worker import MOST_REPLY_BYTES
 from autograde.errors import CourseError
+from autograde.reading.program import starts_plain_session
 from autograde.spark.machine import MB
 
 SETUP_SECONDS = 300
@@ -59,8 +60,7 @@ class Worker:
         self.last_words = ""
 
     def begin(self, setup: list[str], files: dict[str, bytes]) -> None:
-        plain_session = any(code.endswith("start()") or "start(stock_plans=True)" in code for code in setup)
-        self.ask("begin", setup, files, plain_session, seconds=SETUP_SECONDS)
+        self.ask("begin", setup, files, starts_plain_session(setup), seconds=SETUP_SECONDS)
         # Measured once, before any student's code has run.
         self._slowness = self._slowness or max(1.0, self._watch.processor / USUAL_SETUP)
 
