@@ -33,7 +33,7 @@ def checks(folder: Path, sampled: int) -> None:
         note = f"{len(ours)} exercises, the baseline's inputs {inputs}"
         report("A warm check, median", median(ours.values()), median(baseline.values()), note)
     for name in sorted(ours, key=ours.__getitem__, reverse=True)[:3]:
-        report(f"A slow warm check: {name}", ours[name], stock[name])
+        report(f"A slow warm check: {name}", ours[name])
 
 
 def flights(folder: Path, sampled: int) -> None:

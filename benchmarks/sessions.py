@@ -7,6 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+# Seconds. Cutting the baseline's slowest checks short can only lower its median.
+BASELINE_PATIENCE = 4
+
 
 def session(side: str, hive: bool = False) -> Any:
     if side == "ours":
@@ -60,9 +63,10 @@ def checks(side: str) -> object:
         for spec in read_practice(lesson.released).exercises:
             runner.try_cases(lambda: spark, shell.user_ns[spec.name], spec, spec.cases[:1])
             began = time.perf_counter()
-            assert all(each.passed for each in runner.try_cases(lambda: spark, shell.user_ns[spec.name], spec)), (
-                spec.name
-            )
+            for case in spec.cases:
+                assert runner.try_cases(lambda: spark, shell.user_ns[spec.name], spec, [case])[0].passed, spec.name
+                if side != "ours" and time.perf_counter() - began > BASELINE_PATIENCE:
+                    break
             seconds[spec.name] = time.perf_counter() - began
     return seconds
 

@@ -86,6 +86,7 @@ def result_of(record: Record, lesson: Lesson, manual: dict[str, Manual], added: 
             ItemScore(item, mark, score, entered.score is not None, comment, record.answers.get(item.name, ""))
         )
     if undecided := [item.name for item in never_set if item.name not in added]:
-        reasons = [f"{name}: {NEVER_SET}, so grade with --excuse {name} or --require {name}" for name in undecided]
+        advice = "{0}: {1} (hand in an updated copy, or grade with --excuse {0} or --require {0})"
+        reasons = [advice.format(name, NEVER_SET) for name in undecided]
         return Result(replace(record, status="review", reasons=[*reasons, *record.reasons]), lesson, [])
     return Result(record, lesson, items, tuple(never_set))

@@ -23,10 +23,8 @@ OPENED = (
     "java.util.concurrent.atomic jdk.internal.ref sun.nio.ch sun.nio.cs sun.security.action sun.util.calendar"
 )
 PID_FILE = "jvm.pid"
-# Java's first compiler takes a quarter of a short session, and inlining deeply does not repay it.
-LITTLE_INLINING = ("-XX:C1MaxInlineSize=12", "-XX:C1MaxInlineLevel=3")
 # A grader's JVM never lives long enough for the optimising compiler to pay its way.
-SHORT_LIVED = ("-XX:TieredStopAtLevel=1", *LITTLE_INLINING)
+SHORT_LIVED = ("-XX:TieredStopAtLevel=1",)
 # For a JVM that only checks answers: nobody else writes its Delta tables, and time matters more than memory.
 CHECKING = (
     *SHORT_LIVED,

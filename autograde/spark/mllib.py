@@ -12,7 +12,7 @@ PACKAGE = "pyspark.ml"
 def register_functions() -> None:
     java: Any = SparkContext._jvm
     if java is not None:
-        java.org.apache.spark.sql.ml.InternalFunctionRegistration()  # loading the class does it
+        java.java.lang.Class.forName("org.apache.spark.sql.ml.InternalFunctionRegistration$")  # loading it is enough
 
 
 def register_when_needed() -> None:
