@@ -75,7 +75,8 @@ def build_inputs_from_lists() -> None:
 def hidden_score(name: str, answer: Callable[..., Any], points: float) -> float:
     """The last value of a test cell is its score, in stock nbgrader."""
     spec = Lesson(Path(os.environ["BENCHMARK_SOLUTIONS"]) / Path.cwd().name).exercises[name].hidden("benchmark")
-    return round(points * credit(runner.try_cases(SparkSession.active, answer, spec)), 2)
+    one_by_one = [runner.try_cases(SparkSession.active, answer, spec, [case])[0] for case in spec.cases]
+    return round(points * credit(one_by_one), 2)
 
 
 @contextmanager

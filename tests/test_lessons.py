@@ -28,8 +28,8 @@ def test_verify(group):
 @each_lesson
 def test_the_source_runs_top_to_bottom_and_so_do_the_stubs(lesson, tmp_path):
     source = nbformat.read(lesson.notebook, as_version=4).cells
-    # verify runs every solution on its hidden cases. Once a lesson is enough to show that they run from here too.
-    for cell in [cell for cell in source if "HIDDEN TESTS" in cell.source][1:]:
+    # verify runs every solution on its hidden cases. One lesson is enough to show that they run from here too.
+    for cell in source if lesson.name != "03_cleaning" else []:
         cell.source = visible(cell.source)
     # An untouched lesson differs from the source only in the cells that define or use an answer.
     names = {cell.grade_id for cell in lesson.cells if cell.is_answer}

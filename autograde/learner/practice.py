@@ -50,10 +50,7 @@ def solved(*answers: Callable[..., Any]) -> bool:
 
 
 def practise(folder: Path, spec: Spec, answer: Callable[..., Any]) -> Panel:
-    judgements = try_cases(live_session, answer, spec, spec.cases[:1])
-    if not is_unattempted(judgements):
-        judgements += try_cases(live_session, answer, spec, spec.cases[1:])
-    panel = feedback(spec, judgements)
+    panel = feedback(spec, try_cases(live_session, answer, spec))
     _passing[spec.name] = answer if panel.tone == "right" else None
     if panel.tone != "waiting":  # Run All on a fresh copy must not wipe out what was done.
         record(folder, spec.name, panel.tone == "right")

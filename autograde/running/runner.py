@@ -7,16 +7,19 @@ import io
 import shutil
 import tempfile
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, redirect_stderr, redirect_stdout
+from concurrent.futures import Future
+from contextlib import ExitStack, nullcontext, redirect_stderr, redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from autograde.checks.judge import Judgement, judge
-from autograde.checks.kinds import Input, Run, Unfit
-from autograde.checks.spec import RESULT, Case, Method, Outcome, Spec
+from autograde.checks.kinds import Input, Probe, Run, Unfit
+from autograde.checks.spec import NOT_ATTEMPTED, RESULT, Case, Method, Outcome, Spec
 from autograde.checks.values import Table
 from autograde.running.failures import describe
 from autograde.running.inputs import frame
+from autograde.running.overlap import read_in_background
 from autograde.running.probes import Returned
 from autograde.running.streams import finish_streams
 from autograde.spark import settings
@@ -32,34 +35,67 @@ MOST_PRINTED = 2000
 
 
 def try_cases(session: Session, answer: Answer, spec: Spec, cases: Sequence[Case] | None = None) -> list[Judgement]:
-    """Runs and judges in this one process: for practice and for authors, never for a grade."""
-    return [
-        judge(spec, case, run_case(session, answer, spec.method, case.inputs, case.partitions))
-        for case in (spec.cases if cases is None else cases)
-    ]
+    """Runs and judges in this one process: for practice and for authors, never for a grade.
+
+    If the first case finds a stub, the others are not run.
+    """
+    chosen, method = spec.cases if cases is None else cases, spec.method
+    outcomes: list[Outcome] = []
+    with configured(session(), _settings(method)) if len(chosen) > 1 else nullcontext():
+        for case in chosen:
+            outcomes.append(run_case(session, answer, method, case.inputs, case.partitions, case is not chosen[-1]))
+            if outcomes[0].failure and outcomes[0].failure.kind == NOT_ATTEMPTED:
+                break
+        return [judge(spec, case, _awaited(outcome)) for case, outcome in zip(chosen, outcomes, strict=False)]
 
 
-def run_case(session: Session, answer: Answer, method: Method, inputs: Sequence[Any], partitions: int) -> Outcome:
-    """Whatever the answer raises becomes part of the outcome. A failure to set the case up is raised."""
-    wanted = {"spark.sql.leafNodeDefaultParallelism": str(partitions)}
-    wanted |= ({} if method.stock_plans else settings.TINY_DATA) | method.settings
+def run_case(
+    session: Session, answer: Answer, method: Method, inputs: Sequence[Any], partitions: int, overlap: bool = False
+) -> Outcome:
+    """Whatever the answer raises becomes part of the outcome. A failure to set the case up is raised.
+
+    With `overlap`, the result may be a Future, and the method's settings must stay in force until it is done.
+    """
     printed = io.StringIO()
     with ExitStack() as cleanup:
         spark = session()
-        cleanup.enter_context(configured(spark, wanted))
+        wanted = {"spark.sql.leafNodeDefaultParallelism": str(partitions)} | _settings(method)
+        is_as_configured = cleanup.enter_context(configured(spark, wanted))
         run = Run(spark, answer, lambda: _new_folder(cleanup), cleanup)
         run.given = [_provide(value, run) for value in inputs]
         try:
             with redirect_stdout(printed), redirect_stderr(io.StringIO()):
-                seen, rules = _call_and_observe(run, method, inputs)
+                _call(run, method, inputs)
+                can_wait = overlap and not method.observe and is_as_configured()
+                if pending := can_wait and read_in_background(run.result):
+                    seen = {RESULT: pending}
+                else:
+                    seen = {label: probe.observe(run) for label, probe in _probes(method).items()}
+                rules = [rule.observe(run) for rule in method.rules]
             return Outcome(seen, rules, None, printed.getvalue()[:MOST_PRINTED])
         except (Exception, SystemExit) as error:
             return Outcome(failure=describe(error), printed=printed.getvalue()[:MOST_PRINTED])
 
 
-def _call_and_observe(run: Run, method: Method, inputs: Sequence[Any]) -> tuple[dict[str, Any], list[Any]]:
-    probes = method.observe or {RESULT: Returned()}
-    for probe in (*probes.values(), *method.rules):
+def _awaited(outcome: Outcome) -> Outcome:
+    if not isinstance(pending := outcome.seen.get(RESULT), Future):
+        return outcome
+    try:
+        return replace(outcome, seen={RESULT: pending.result()})
+    except Exception as error:
+        return Outcome(failure=describe(error), printed=outcome.printed)
+
+
+def _settings(method: Method) -> dict[str, str]:
+    return ({} if method.stock_plans else settings.TINY_DATA) | method.settings
+
+
+def _probes(method: Method) -> dict[str, Probe]:
+    return method.observe or {RESULT: Returned()}
+
+
+def _call(run: Run, method: Method, inputs: Sequence[Any]) -> None:
+    for probe in (*_probes(method).values(), *method.rules):
         probe.prepare(run)
     pairs = list(zip(inputs, run.given, strict=True))
     arguments = [given for value, given in pairs if not isinstance(value, Input) or value.is_argument]
@@ -72,8 +108,6 @@ def _call_and_observe(run: Run, method: Method, inputs: Sequence[Any]) -> tuple[
         if method.sql:
             run.result = _run_sql(run)
     run.notes["answered"] = True
-    seen = {label: probe.observe(run) for label, probe in probes.items()}
-    return seen, [rule.observe(run) for rule in method.rules]
 
 
 def _run_sql(run: Run) -> Any:

@@ -1,9 +1,17 @@
 """Sees what an answer does with pyspark, by standing in for a method for a while."""
 
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import wraps
 from typing import Any
+
+_this_thread = threading.local()
+
+
+def stop_watching_this_thread() -> None:
+    """For a thread of the checker's own, whose calls must not be taken for the answer's."""
+    _this_thread.is_ours = True
 
 
 def intercept(until: ExitStack, owner: type, name: str, stand_in: Callable[..., Any]) -> None:
@@ -12,6 +20,8 @@ def intercept(until: ExitStack, owner: type, name: str, stand_in: Callable[..., 
 
     @wraps(original)
     def intercepted(*args: Any, **kwargs: Any) -> Any:
+        if getattr(_this_thread, "is_ours", False):
+            return original(*args, **kwargs)
         return stand_in(original, *args, **kwargs)
 
     setattr(owner, name, intercepted)

@@ -7,7 +7,7 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -125,14 +125,18 @@ def clear(spark: SparkSession) -> None:
 
 
 @contextmanager
-def configured(spark: SparkSession, wanted: Mapping[str, str]) -> Iterator[None]:
-    """Runs a block under the course's own SQL settings plus `wanted`, then gives the caller's back."""
+def configured(spark: SparkSession, wanted: Mapping[str, str]) -> Iterator[Callable[[], bool]]:
+    """Runs a block under the course's own SQL settings plus `wanted`, then gives the caller's back.
+
+    The block gets a function that says whether they are still unchanged.
+    """
     from autograde.spark.bridge import read_settings, write_settings
 
     before = read_settings(spark)
-    write_settings(spark, before, {**_launch_sql(before), **settings.SQL, **wanted})
+    during = {**_launch_sql(before), **settings.SQL, **wanted}
+    write_settings(spark, before, during)
     try:
-        yield
+        yield lambda: read_settings(spark) == during
     finally:
         if responds() and spark.sparkContext._jsc is not None:
             write_settings(spark, read_settings(spark), before)
