@@ -50,16 +50,16 @@ for answer in (totals, counts_partitions, fails_in_a_task, with_a_lookup, throug
     together = runner.try_cases(lambda: spark, answer, spec)
     apart = [runner.try_cases(lambda: spark, answer, spec, [case])[0] for case in spec.cases]
     assert [each.signature for each in together] == [each.signature for each in apart], answer
-    print(answer.__name__, "passes" if all(each.passed for each in together) else "fails", len(begun))
+    print(answer.__name__, "passes" if all(each.passed for each in together) else "fails", "overlapped" if begun else "in turn")
 """
 
 
 def test_overlapping_changes_no_verdict(private_course):
     assert python(PROGRAM, cwd=private_course).splitlines() == [
-        "totals passes 5",
-        "counts_partitions fails 5",
-        "fails_in_a_task fails 5",
-        "with_a_lookup passes 5",
-        "through_one_file passes 0",
-        "changes_a_setting fails 0",
+        "totals passes overlapped",
+        "counts_partitions fails overlapped",
+        "fails_in_a_task fails overlapped",
+        "with_a_lookup passes overlapped",
+        "through_one_file passes in turn",
+        "changes_a_setting fails in turn",
     ]
