@@ -50,7 +50,8 @@ for answer in (totals, counts_partitions, fails_in_a_task, with_a_lookup, throug
     together = runner.try_cases(lambda: spark, answer, spec)
     apart = [runner.try_cases(lambda: spark, answer, spec, [case])[0] for case in spec.cases]
     assert [each.signature for each in together] == [each.signature for each in apart], answer
-    print(answer.__name__, "passes" if all(each.passed for each in together) else "fails", "overlapped" if begun else "in turn")
+    verdict = "passes" if all(each.passed for each in together) else "fails"
+    print(answer.__name__, verdict, "overlapped" if begun else "in turn")
 """
 
 
