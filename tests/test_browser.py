@@ -121,8 +121,12 @@ def test_a_learners_first_five_minutes(page, tmp_path):
 
         page.get_by_role("link", name="parse_clicks").click()
         expect(page.get_by_role("heading", name="Exercise: parse_clicks")).to_be_in_viewport()
-        expect(page.get_by_text("Spark | Idle")).to_be_visible()
-        run_cell(page, "spark = start()")
+        # The status bar may still be the first notebook's, and JupyterLab ignores a run until it has a kernel.
+        for _ in range(60):
+            run_cell(page, "spark = start()")
+            page.wait_for_timeout(1000)
+            if re.search(r"[*\d]", cell(page, "spark = start()").locator(".jp-InputPrompt").inner_text()):
+                break
         slip = "def add_gaps(clicks):\n    second = F.unix_seconds(F.to_timestamp('timestamp'))\n"
         slip += "    in_order = Window.partitionBy('userid').orderBy(second)\n"
         slip += "    return clicks.withColumn('gap_seconds', F.lead(second).over(in_order) - second)"
