@@ -19,7 +19,7 @@ from autograde.running.runner import Answer, try_cases
 
 
 def verify(lesson: Lesson, seeds: int, only: list[str] | None = None) -> Iterator[str]:
-    """Yields each problem. With one seed, a mistake is run only on cases that should catch it."""
+    """Yields each problem. With one seed, a mistake is run only on a case that should catch it."""
     stale = stale_parts(lesson)
     yield from shortcomings_in_source(lesson)
     if stale:
@@ -96,13 +96,14 @@ def _mistake_problems(wrong: Wrong, mistake: Mistake, practice: Spec, hidden: li
 
 
 def _spot(wrong: Wrong, mistake: Mistake, practice: Spec, hidden: Spec) -> Iterator[str]:
-    catching = {case.name: mark for case, mark in zip(practice.cases, mistake.signature, strict=True) if mark}
-    for case in [case for case in practice.cases if case.name in catching][:1]:
-        if try_cases(live_session, wrong.answer, practice, [case])[0].signature != catching[case.name]:
-            yield "is not named: run `spark-course release --force`"
-    likeliest = sorted(hidden.cases, key=lambda case: case.name not in catching)
-    if all(try_cases(live_session, wrong.answer, hidden, [case])[0].passed for case in likeliest):
-        yield "earns full marks"
+    """One run shows both that the mistake is named and that it fails a case of which there is a hidden version."""
+    graded = {case.name for case in hidden.cases}
+    for case, mark in zip(practice.cases, mistake.signature, strict=True):
+        if mark and case.name in graded:
+            if try_cases(live_session, wrong.answer, practice, [case])[0].signature != mark:
+                yield "is not named: run `spark-course release --force`"
+            return
+    yield "fails no case but the worked example, so earns full marks"
 
 
 def _run(answer: Answer, spec: Spec) -> list[Judgement]:
