@@ -2,13 +2,13 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import grading, learning
+from benchmarks import checks, grading, learning
 
 PARTS = {
     part.__name__: part
     for part in (
         learning.start_up,
-        learning.checks,
+        checks.checks,
         learning.flights,
         grading.classes,
         grading.whole_course,

@@ -1,4 +1,4 @@
-"""What a learner waits for: the first result, a check, a large query and the commands."""
+"""What a learner waits for: the first result, a large query and the commands."""
 
 import json
 import subprocess
@@ -11,10 +11,7 @@ from typing import Any
 from benchmarks.timing import COURSE, ROOT, report, timed
 
 SIDES = ("ours", "stock")
-
-
-def _task(name: str, side: str) -> Any:
-    return json.loads(timed(sys.executable, "-m", "benchmarks.sessions", name, side).output.splitlines()[-1])
+RUNS = 5
 
 
 def start_up(folder: Path, sampled: int) -> None:
@@ -23,25 +20,17 @@ def start_up(folder: Path, sampled: int) -> None:
         return _task(task, side) - began
 
     for task, label in (("first_result", "first result"), ("first_delta_write", "first Delta write")):
-        ours, stock = (median(until_result(task, side) for _ in range(3)) for side in SIDES)
-        report(f"Process start to {label}", ours, stock, "median of 3")
-
-
-def checks(folder: Path, sampled: int) -> None:
-    ours, stock, lists = (_task("checks", side) for side in (*SIDES, "lists"))
-    for baseline, inputs in ((lists, "from lists"), (stock, "through Arrow")):
-        note = f"{len(ours)} exercises, the baseline's inputs {inputs}"
-        report("A warm check, median", median(ours.values()), median(baseline.values()), note)
-    for name in sorted(ours, key=ours.__getitem__, reverse=True)[:3]:
-        report(f"A slow warm check: {name}", ours[name])
+        runs = [[until_result(task, side) for side in SIDES] for _ in range(RUNS)]
+        _report_medians(f"Process start to {label}", runs)
 
 
 def flights(folder: Path, sampled: int) -> None:
-    ours, stock = (_task("flights", side) for side in SIDES)
-    for rows in ours:
-        if ours[rows][1] != stock[rows][1]:
+    runs = [[_task("flights", side) for side in SIDES] for _ in range(RUNS)]
+    for rows in runs[0][0]:
+        if any(ours[rows]["results"] != stock[rows]["results"] for ours, stock in runs):
             raise RuntimeError("The two sides disagree about the flights.")
-        report(f"Eight queries on {int(rows):,} flights", ours[rows][0], stock[rows][0])
+        seconds = [[side[rows]["seconds"] for side in run] for run in runs]
+        _report_medians(f"Eight queries on {int(rows):,} flights", seconds)
 
 
 def commands(folder: Path, sampled: int) -> None:
@@ -54,3 +43,12 @@ def commands(folder: Path, sampled: int) -> None:
         next(line for line in server.stderr if "is running at" in line)
         report("spark-course lab, until it serves", time.perf_counter() - began)
         server.terminate()
+
+
+def _task(name: str, side: str) -> Any:
+    return json.loads(timed(sys.executable, "-m", "benchmarks.sessions", name, side).output.splitlines()[-1])
+
+
+def _report_medians(measure: str, runs: list[list[float]]) -> None:
+    ours, stock = map(median, zip(*runs, strict=True))
+    report(measure, ours, stock, f"median of {RUNS}, in turns")

@@ -42,6 +42,13 @@ def timed(*command: object, cwd: Path = ROOT, **variables: str) -> Timed:
     return Timed(time.perf_counter() - began, output, peak / 2**20, java)
 
 
+def settle() -> None:
+    """Waits a little for Java's compiler to finish, so that one side's work is not timed as the other's."""
+    for _ in range(25):
+        if sum(psutil.cpu_percent(0.2, percpu=True)) < 30:
+            return
+
+
 def report(measure: str, ours: float, baseline: float | None = None, note: str = "") -> None:
     against = f"{baseline:.2f} s | {baseline / ours:.1f}x" if baseline else " | "
     print(f"| {measure} | {ours:.2f} s | {against} | {note} |", flush=True)

@@ -13,6 +13,7 @@ from autograde.checks.blocks import Block, Code, show_value
 from autograde.checks.exercise import shuffled
 from autograde.checks.kinds import Input, Run
 from autograde.checks.values import RddOf, Table
+from autograde.spark.settings import TIME_ZONE
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -21,7 +22,15 @@ Files = dict[str, "str | Table"]
 
 
 def frame(spark: SparkSession, table: Table) -> DataFrame:
-    return spark.createDataFrame(table.to_arrow())
+    """What `createDataFrame` does with an Arrow table, less the 30 calls into Java that read its settings."""
+    return spark._create_from_arrow_table(
+        table.to_arrow(),
+        table.names,
+        TIME_ZONE,
+        prefer_timestamp_ntz=True,
+        prefers_large_var_types=False,
+        arrow_batch_size=10_000,
+    )
 
 
 @dataclass(frozen=True)

@@ -39,9 +39,14 @@ def fetched_jars() -> list[Path]:
     return sorted(fetched_folder().glob("*.jar"))
 
 
+def repacked_folder() -> Path:
+    return cache_folder() / "jars" / f"pyspark-{metadata.version('pyspark')}"
+
+
 def class_path() -> str:
     # Listed in a fixed order, because the class-data archive is only used with the order it was made for.
-    return os.pathsep.join(map(str, [*sorted((spark_home() / "jars").glob("*.jar")), *fetched_jars()]))
+    own = {jar.name: jar for folder in (spark_home() / "jars", repacked_folder()) for jar in folder.glob("*.jar")}
+    return os.pathsep.join(map(str, [*(own[name] for name in sorted(own)), *fetched_jars()]))
 
 
 def fetch(java: Java) -> None:

@@ -62,6 +62,7 @@ def command(java: Java, options: Sequence[str]) -> list[str]:
         "--enable-native-access=ALL-UNNAMED",
         "-Dio.netty.tryReflectionSetAccessible=true",
         "-Dio.netty.allocator.type=pooled",
+        "-Dio.netty.jfr.enabled=false",  # or its first buffer sets up Java's whole flight recorder
         f"-Xmx{heap_megabytes()}m",
         f"-Xms{min(512, heap_megabytes() // 2)}m",
         "-XX:+UseSerialGC",

@@ -12,10 +12,11 @@ from autograde.locations import cache_folder
 from autograde.saving import write_whole
 from autograde.spark import jars, jvm
 from autograde.spark.java import Java
+from autograde.spark.repack import repack
 
 
 def is_prepared(java: Java) -> bool:
-    return jars.fetched_folder().is_dir() and jvm.archive(java).exists()
+    return jars.fetched_folder().is_dir() and jars.repacked_folder().is_dir() and jvm.archive(java).exists()
 
 
 def prepare(java: Java, say: Callable[[str], None]) -> None:
@@ -29,12 +30,14 @@ def prepare(java: Java, say: Callable[[str], None]) -> None:
         (cache / "preparing.lock").touch()
     except OSError as error:
         if jars.fetched_folder().is_dir():
-            return  # The archive only saves time.
+            return  # The rest only saves time.
         raise CourseError(f"{cache} cannot be written: set SPARK_COURSE_CACHE to a folder that can.") from error
     say("Setting Spark up. This happens once, and takes about a minute.")
     with FileLock(cache / "preparing.lock"):
         if not jars.fetched_folder().is_dir():
             jars.fetch(java)
+        if not jars.repacked_folder().is_dir():
+            repack()
         if not jvm.archive(java).exists():
             _record(jvm.archive(java))
             prune_archives(jvm.archive(java), [java.program, *(jars.spark_home() / "jars").glob("spark-core*.jar")])

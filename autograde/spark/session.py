@@ -37,6 +37,7 @@ class Options:
 @dataclass
 class _Running:
     options: Options
+    launched_with: dict[str, str]
     jvm: jvm.Jvm
     spark: SparkSession | None = None
 
@@ -58,8 +59,9 @@ def begin(options: Options, java_options: Sequence[str]) -> _Running:
     if not any("ArchiveClassesAtExit" in option for option in java_options):
         java_options = [*java_options, f"-XX:SharedArchiveFile={jvm.archive(java)}"]
     # As system properties, the settings also reach a session that a learner builds for themselves.
-    properties = [f"-D{name}={value}" for name, value in _launch_settings(options).items()]
-    _running = _Running(options, jvm.launch(java, [*java_options, *properties], _reachable_at(options)))
+    chosen = _launch_settings(options)
+    properties = [f"-D{name}={value}" for name, value in chosen.items()]
+    _running = _Running(options, chosen, jvm.launch(java, [*java_options, *properties], _reachable_at(options)))
     return _running
 
 
@@ -145,9 +147,8 @@ def configured(spark: SparkSession, wanted: Mapping[str, str]) -> Iterator[Calla
 def _launch_sql(present: Mapping[str, str]) -> dict[str, str]:
     """The settings that are not a session's to change: the launch's own, and Spark's record of itself."""
     assert _running is not None
-    launched = _launch_settings(_running.options)
     tunable = ("spark.sql.", "spark.databricks.", "spark.python.sql.")
-    return {name: value for name, value in present.items() if not name.startswith(tunable)} | launched
+    return {name: value for name, value in present.items() if not name.startswith(tunable)} | _running.launched_with
 
 
 def _launch_settings(options: Options) -> dict[str, str]:

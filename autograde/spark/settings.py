@@ -67,6 +67,8 @@ LOCAL = {
     "spark.python.daemon.module": "autograde.spark.python_daemon",
     # Each sort and each aggregate clears a whole page for its first row, and the default is up to 64 MB.
     "spark.buffer.pageSize": "1m",
+    # Each stage clears a whole block to send its few kilobytes of code in, and the default is 4 MB.
+    "spark.broadcast.blockSize": "256k",
 }
 
 
