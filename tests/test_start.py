@@ -131,13 +131,13 @@ def test_mllib_works_when_it_is_imported_before_the_start():
 
 
 def test_only_archives_that_nothing_can_use_are_deleted(tmp_path):
-    for name in ("removed", "upgraded", "in use"):
+    for name in ("removed", "upgraded", "replaced", "in use"):
         (tmp_path / name).touch()
         (tmp_path / f"{name}.jsa").touch()
         prepare.prune_archives(tmp_path / f"{name}.jsa", [tmp_path / name])
     (tmp_path / "removed").unlink()
     os.utime(tmp_path / "upgraded", (0, 0))
-    prepare.prune_archives(tmp_path / "new.jsa", [])
+    prepare.prune_archives(tmp_path / "new.jsa", [tmp_path / "replaced"])
     assert [path.stem for path in tmp_path.glob("*.jsa")] == ["in use"]
 
 

@@ -44,12 +44,13 @@ def prepare(java: Java, say: Callable[[str], None]) -> None:
 
 
 def prune_archives(archive: Path, made_from: list[Path]) -> None:
-    """Notes what this archive is for, and deletes those whose Java or Spark has since been replaced or removed."""
+    """Notes what this archive is for, and deletes those that it replaces or whose Java or Spark has gone."""
     own = {str(path): path.stat().st_mtime for path in made_from}
     write_whole(archive.with_suffix(".json"), json.dumps(own).encode())
     for note in archive.parent.glob("*.json"):
         stamps = json.loads(note.read_text())
-        if not all(Path(path).exists() and Path(path).stat().st_mtime == then for path, then in stamps.items()):
+        is_usable = all(Path(path).exists() and Path(path).stat().st_mtime == then for path, then in stamps.items())
+        if not is_usable or (stamps == own and note.stem != archive.stem):
             note.with_suffix(".jsa").unlink(missing_ok=True)
             note.unlink()
 

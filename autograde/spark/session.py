@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from autograde.spark import jars, jvm, machine, settings
 from autograde.spark.java import find_java
-from autograde.spark.workspace import workspace
+from autograde.spark.workspace import can_hold_sockets, workspace
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -158,7 +158,7 @@ def _launch_settings(options: Options) -> dict[str, str]:
     if options.hive:
         chosen |= settings.hive(workspace())
     if options.local:
-        chosen |= settings.LOCAL
+        chosen |= settings.local(can_hold_sockets())
     else:
         chosen["spark.jars"] = ",".join(jar.as_uri() for jar in jars.fetched_jars())
         chosen["spark.executorEnv.TZ"] = settings.TIME_ZONE

@@ -62,14 +62,17 @@ def at_launch(master: str, workspace: Path, ui: bool) -> dict[str, str]:
     return settings | SQL
 
 
-# For a session whose executor is its own JVM.
-LOCAL = {
-    "spark.python.daemon.module": "autograde.spark.python_daemon",
-    # Each sort and each aggregate clears a whole page for its first row, and the default is up to 64 MB.
-    "spark.buffer.pageSize": "1m",
-    # Each stage clears a whole block to send its few kilobytes of code in, and the default is 4 MB.
-    "spark.broadcast.blockSize": "256k",
-}
+def local(socket_files: bool) -> dict[str, str]:
+    """For a session whose executor is its own JVM."""
+    return {
+        "spark.python.daemon.module": "autograde.spark.python_daemon",
+        # Over TCP, each task that runs Python waits 40 ms for an acknowledgement. The files go in the workspace.
+        "spark.python.unix.domain.socket.enabled": str(socket_files).lower(),
+        # Each sort and each aggregate clears a whole page for its first row, and the default is up to 64 MB.
+        "spark.buffer.pageSize": "1m",
+        # Each stage clears a whole block to send its few kilobytes of code in, and the default is 4 MB.
+        "spark.broadcast.blockSize": "256k",
+    }
 
 
 def hive(workspace: Path) -> dict[str, str]:

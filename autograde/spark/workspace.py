@@ -3,6 +3,7 @@
 import atexit
 import os
 import shutil
+import socket
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -35,6 +36,18 @@ def workspace() -> Path:
     (folder / "claiming").rename(folder / "alive")
     atexit.register(_remove, folder, os.getpid())
     return folder
+
+
+def can_hold_sockets() -> bool:
+    """Spark's socket files have names of 42 characters, and a socket's whole path may have only about 100."""
+    path = workspace() / ("s" * 44)
+    with socket.socket(socket.AF_UNIX) as probe:
+        try:
+            probe.bind(str(path))
+        except OSError:
+            return False
+    path.unlink()
+    return True
 
 
 def scratch(name: str) -> str:
