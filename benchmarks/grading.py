@@ -4,10 +4,11 @@ import csv
 import re
 import shutil
 import sys
+import tempfile
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from random import Random
+from statistics import mean
 
 import nbformat
 from nbgrader.api import Gradebook
@@ -61,10 +62,9 @@ def ours(folder: Path, handed_in: list[tuple[Lesson, Student]], *options: str) -
     return run
 
 
-@cache
 def baseline(folder: Path, lesson: Lesson, students: int) -> float:
     """Seconds for each student. Stock nbgrader takes them one after another."""
-    root = folder / "stock" / f"{lesson.name}-{students}"
+    root = Path(tempfile.mkdtemp(prefix="stock", dir=folder))
     shutil.copytree(lesson.folder, root / "source" / lesson.name, ignore=shutil.ignore_patterns("*.py"))
     source = _for_stock(lesson)
     nbformat.write(source, root / "source" / lesson.name / lesson.notebook.name)
@@ -102,15 +102,21 @@ def _for_stock(lesson: Lesson) -> nbformat.NotebookNode:
 
 def classes(folder: Path, sampled: int) -> None:
     for lesson in lessons_in(ROOT, CLASS_LESSONS):
+        before = baseline(folder, lesson, sampled)
         run = ours(folder / lesson.name, [(lesson, student(lesson, number)) for number in range(CLASS_SIZE)])
-        stock = baseline(folder, lesson, sampled) * CLASS_SIZE
-        report(f"{lesson.name}, class of {CLASS_SIZE}", run.seconds, stock, f"baseline scaled up from {sampled}")
+        after = baseline(folder, lesson, sampled)
+        note = f"a baseline student took {before:.0f} s before and {after:.0f} s after"
+        report(f"{lesson.name}, class of {CLASS_SIZE}", run.seconds, mean([before, after]) * CLASS_SIZE, note)
 
 
 def whole_course(folder: Path, sampled: int) -> None:
     lessons = lessons_in(ROOT)[1:]
-    run = ours(folder / "course", [(lesson, student(lesson, 0)) for lesson in lessons])
-    report("The whole course, one student", run.seconds, sum(baseline(folder, lesson, 1) for lesson in lessons))
+    handed_in = [(lesson, student(lesson, 0)) for lesson in lessons]
+    before = ours(folder / "course-before", handed_in).seconds
+    stock = sum(baseline(folder, lesson, 1) for lesson in lessons)
+    after = ours(folder / "course-after", handed_in).seconds
+    note = f"ours took {before:.0f} s before and {after:.0f} s after"
+    report("The whole course, one student", mean([before, after]), stock, note)
 
 
 def scale(folder: Path, sampled: int) -> None:

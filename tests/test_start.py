@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+import zipfile
 
 import psutil
 import pytest
@@ -67,7 +68,7 @@ def no_java(monkeypatch, tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the JVM's sockets and memory from /proc")
 def test_start_on_an_awkward_machine(tmp_path):
-    home = tmp_path / "Zoé's course files"
+    home = tmp_path / "Zoé's course files, under a name too long for a socket"
     (home / "bin").mkdir(parents=True)
     for name in ("python", "python3"):
         (home / "bin" / name).write_text("#!/bin/sh\nexit 1\n")
@@ -109,6 +110,42 @@ def test_start_on_an_awkward_machine(tmp_path):
     assert len(list(home.glob("spark-course-*-*"))) == 1
     python("from autograde import scratch; scratch('x')", env={"SPARK_COURSE_WORKSPACE": str(home)})
     assert {path.name for path in home.iterdir() if path.is_dir()} == {"bin"}
+
+
+SOCKETS = """
+import stat, psutil
+from datetime import datetime
+from autograde import start
+from autograde.checks.values import Table
+from autograde.running.inputs import frame
+from autograde.spark.workspace import workspace
+
+spark = start()
+spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+noon = datetime(2020, 1, 1, 12)
+times = frame(spark, Table("instant timestamp, wall timestamp_ntz", [(noon, noon)]))
+print(times.dtypes[1][1], *times.selectExpr("hour(instant)", "hour(wall)").first())
+worker = psutil.Process(times.rdd.mapPartitions(lambda _: [psutil.Process().pid]).collect()[0])
+folder = workspace()
+print(len(worker.net_connections("tcp")), oct(stat.S_IMODE(folder.stat().st_mode)), any(folder.glob(".*.sock")))
+"""
+
+
+def test_workers_are_reached_through_a_private_folder_and_inputs_keep_their_times():
+    said = python(SOCKETS, env={"SPARK_COURSE_WORKSPACE": "/tmp"})
+    assert said.splitlines() == ["timestamp_ntz 21 12", "0 0o700 True"]
+
+
+def test_repacked_jars_hold_the_same_classes():
+    def contents(jar):
+        with zipfile.ZipFile(jar) as files:
+            return {entry.filename: entry.CRC for entry in files.infolist() if "DUMMY" not in entry.filename}
+
+    copies = list(jars.repacked_folder().iterdir())
+    assert len(copies) == 4
+    for copy in copies:
+        assert contents(copy) == contents(jars.spark_home() / "jars" / copy.name)
+        assert [path for path in jars.class_path().split(os.pathsep) if path.endswith(copy.name)] == [str(copy)]
 
 
 def test_doctor_works_offline_and_read_only_under_a_name_that_does_not_resolve(sandbox, tmp_path):

@@ -67,10 +67,13 @@ def release(lesson: Lesson, force: bool = False) -> bool:
 
 
 def stale_parts(lesson: Lesson) -> list[str]:
-    """The released files that differ from what the source gives, or that should not be there."""
+    """The released files that differ from what the source gives, or that should not be there.
+
+    A source that cannot be released at all is an error.
+    """
     stale = []
-    target = lesson.released / lesson.notebook.name
-    if cells_of(released_notebook(lesson)) != (target.exists() and read_cells(target)):
+    cells, target = cells_of(released_notebook(lesson)), lesson.released / lesson.notebook.name
+    if not target.exists() or read_cells(target) != cells:
         stale.append(target.name)
     wanted = _without_signatures(lesson)
     specs = _released_exercises(lesson, wanted)

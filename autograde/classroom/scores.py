@@ -55,14 +55,18 @@ class Result:
         return [each for each in self.items if each.score is None]
 
     @property
-    def reason(self) -> str:
+    def _reasons(self) -> list[str]:
         waiting = [f"{each.item.name}: written answer {UNMARKED}" for each in self.unmarked]
-        return "; ".join([*self.record.reasons, *(f"{item.name}: {EXCUSED}" for item in self.excused), *waiting])
+        return [*self.record.reasons, *(f"{item.name}: {EXCUSED}" for item in self.excused), *waiting]
+
+    @property
+    def reason(self) -> str:
+        return "; ".join(self._reasons)
 
     @property
     def told(self) -> str:
         """The reason as the student reads it. When their work was graded is no concern of theirs."""
-        return "; ".join(part for part in self.reason.split("; ") if part != CARRIED_OVER)
+        return "; ".join(part for part in self._reasons if part != CARRIED_OVER)
 
 
 def result_of(record: Record, lesson: Lesson, manual: dict[str, Manual], added: dict[str, str]) -> Result:

@@ -37,6 +37,9 @@ LONG_LIVED = (
     "-XX:Tier4MinInvocationThreshold=12000",
     "-XX:Tier4CompileThreshold=200000",
     "-XX:Tier4BackEdgeThreshold=200000",
+    # So planning, which is most of a small query, stays in code that is being profiled. It runs faster counting less.
+    "-XX:+UnlockDiagnosticVMOptions",
+    *(f"-XX:-C1Profile{what}" for what in ("Calls", "VirtualCalls", "InlinedCalls", "Checkcasts")),
 )
 
 
