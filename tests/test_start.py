@@ -68,7 +68,7 @@ def no_java(monkeypatch, tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the JVM's sockets and memory from /proc")
 def test_start_on_an_awkward_machine(tmp_path):
-    home = tmp_path / "Zoé's course files, under a name too long for a socket"
+    home = tmp_path / "Zoé's course files under a name too long for a socket"
     (home / "bin").mkdir(parents=True)
     for name in ("python", "python3"):
         (home / "bin" / name).write_text("#!/bin/sh\nexit 1\n")
@@ -125,15 +125,21 @@ spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
 noon = datetime(2020, 1, 1, 12)
 times = frame(spark, Table("instant timestamp, wall timestamp_ntz", [(noon, noon)]))
 print(times.dtypes[1][1], *times.selectExpr("hour(instant)", "hour(wall)").first())
-worker = psutil.Process(times.rdd.mapPartitions(lambda _: [psutil.Process().pid]).collect()[0])
+over_tcp = times.rdd.map(lambda _: len(psutil.Process().net_connections("tcp"))).sum()
 folder = workspace()
-print(len(worker.net_connections("tcp")), oct(stat.S_IMODE(folder.stat().st_mode)), any(folder.glob(".*.sock")))
+print(over_tcp, oct(stat.S_IMODE(folder.stat().st_mode)), any(folder.glob(".*.sock")))
 """
 
 
 def test_workers_are_reached_through_a_private_folder_and_inputs_keep_their_times():
     said = python(SOCKETS, env={"SPARK_COURSE_WORKSPACE": "/tmp"})
     assert said.splitlines() == ["timestamp_ntz 21 12", "0 0o700 True"]
+
+
+def test_a_workspace_that_spark_would_split_is_refused(tmp_path):
+    said = course("doctor", env={"SPARK_COURSE_WORKSPACE": str(tmp_path / "a,b")}, status=2)
+    assert "without a comma" in " ".join(said.split())
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_repacked_jars_hold_the_same_classes():

@@ -28,6 +28,8 @@ def others() -> list[Path]:
 def workspace() -> Path:
     import fcntl
 
+    if "," in str(parent()):
+        raise CourseError(f"Spark reads {parent()} as two folders. Set SPARK_COURSE_WORKSPACE to one without a comma.")
     parent().mkdir(parents=True, exist_ok=True)
     _sweep()
     folder = Path(tempfile.mkdtemp(prefix=_own_prefix(), dir=parent()))
