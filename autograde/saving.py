@@ -1,6 +1,9 @@
-"""Writes a file so that a crash leaves the old one or the new one, never half of either."""
+"""Writes a file or a folder so that a crash never leaves half of it."""
 
 import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -12,3 +15,13 @@ def write_whole(path: Path, content: bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def whole_folder(path: Path) -> Iterator[Path]:
+    """Gives an empty folder to fill, which becomes `path` if the block ends well. Its parent is scratch space."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix="partial-") as name:
+        (folder := Path(name) / "whole").mkdir()
+        yield folder
+        folder.rename(path)

@@ -4,12 +4,12 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
 from importlib import metadata, util
 from pathlib import Path
 
 from autograde.errors import CourseError
 from autograde.locations import cache_folder
+from autograde.saving import whole_folder
 from autograde.spark.java import Java
 
 HADOOP_STREAMING = "org.apache.hadoop:hadoop-streaming:3.4.2"
@@ -50,20 +50,16 @@ def class_path() -> str:
 
 
 def fetch(java: Java) -> None:
-    """Resolves the jars with Spark's own resolver. The folder appears whole or not at all."""
-    target = fetched_folder()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix="partial-") as name:
-        work = Path(name)
+    """Resolves the jars with Spark's own resolver."""
+    with whole_folder(fetched_folder()) as kept:
+        work = kept.parent
         (work / "nothing.py").touch()
         done = subprocess.run(_resolver(java, work), env=_resolver_environment(), capture_output=True, text=True)
         if done.returncode:
             raise CourseError(_explain(done.stdout + done.stderr))
-        (work / "kept").mkdir()
         for pattern in KEPT:
             for jar in (work / "ivy" / "jars").glob(pattern):
-                shutil.move(jar, work / "kept")
-        (work / "kept").rename(target)
+                shutil.move(jar, kept)
 
 
 def _resolver(java: Java, work: Path) -> list[str]:
