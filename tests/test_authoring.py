@@ -4,8 +4,11 @@ import shutil
 
 import nbformat
 import pytest
-from commands import course
+from commands import ROOT, course
 from handins import NAME, at
+
+from autograde.authoring.answers import function_text
+from autograde.reading.lesson import lessons_in
 
 
 def without_metadata(notebook):
@@ -60,3 +63,12 @@ def test_a_slip_in_the_checks_is_not_released(folder, old, new, cause):
     path.write_text(path.read_text().replace(old, new))
     assert cause in course("release", cwd=folder, status=2)
     assert released.read_bytes() == before
+
+
+def test_a_mistake_as_text_keeps_only_the_hints_that_a_pandas_udf_needs():
+    (lesson,) = lessons_in(ROOT, ["09"])
+    answers = {each.answer.__name__: each.answer for each in lesson.exercises["center_readings"].mistakes}
+    text = function_text(lesson, answers["mean_of_everything"])
+    assert "def mean(celsius: pd.Series) -> float:" in text
+    assert "import pandas as pd" in text
+    assert "def mean_of_everything(readings):" in text

@@ -42,7 +42,10 @@ def load_answers(lesson: Lesson, shell: Shell | None = None) -> dict[str, Callab
 
 
 def function_text(lesson: Lesson, answer: Callable[..., Any]) -> str:
-    """A function of exercises.py after whatever it needs from that file, with no decorators or annotations."""
+    """A function of exercises.py after whatever it needs from that file, with no decorators.
+
+    Type hints go too, except a pandas UDF's, from which Spark reads what kind it is.
+    """
     function: Any = ast.parse(textwrap.dedent(inspect.getsource(answer))).body[0]
     function.decorator_list = []
     (own,) = split(ast.unparse(function))
@@ -53,6 +56,8 @@ def function_text(lesson: Lesson, answer: Callable[..., Any]) -> str:
             kept.insert(0, statement.code)
     tree = ast.parse("\n".join(kept))
     for each in (node for node in tree.body if isinstance(node, ast.FunctionDef)):
+        if "pd." in ast.unparse(each.args):
+            continue
         each.returns = None
         for argument in (node for node in ast.walk(each.args) if isinstance(node, ast.arg)):
             argument.annotation = None
