@@ -1,5 +1,6 @@
 """Picks the strongest sandbox that this machine can be proved to have."""
 
+import compileall
 import os
 import shutil
 import stat
@@ -14,7 +15,7 @@ from autograde.classroom.sandbox.advice import how_to_get_a_sandbox
 from autograde.classroom.sandbox.confinement import Sandbox
 from autograde.classroom.sandbox.proof import Unproven, prove_closed, prove_spark_runs
 from autograde.errors import CourseError
-from autograde.locations import cache_folder
+from autograde.locations import PACKAGE, cache_folder
 from autograde.spark.java import find_java
 from autograde.spark.prepare import prepare
 
@@ -24,6 +25,8 @@ def proven(wanted: Sandbox) -> Sandbox:
     faults: dict[str, str] = {}
     if sys.platform == "linux" or wanted.kind == "none":
         prepare(find_java(), print)
+        # A sandbox cannot save what Python compiles, so each student's would compile this package again.
+        compileall.compile_dir(PACKAGE, quiet=2)
         if wanted.kind == "none":
             return wanted
         for label, sandbox in _candidates(wanted, faults):
