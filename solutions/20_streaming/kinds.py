@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
@@ -14,6 +15,7 @@ from autograde.checks.kinds import Input, Probe, Run, Unfit
 from autograde.checks.values import Table
 from autograde.running.inputs import struct_of, to_arrow
 from autograde.running.results import plain
+from autograde.spark.internals.intercept import intercept
 from autograde.spark.kafka import start_broker
 
 
@@ -64,7 +66,17 @@ class Servers(Input):
     is_for_oracle = False
 
     def provide(self, run: Run) -> str:
+        from pyspark.sql import DataFrameReader
+        from pyspark.sql.streaming import DataStreamReader
+
+        for reader in (DataFrameReader, DataStreamReader):
+            intercept(run.cleanup, reader, "load", _load_without_waiting)
         return start_broker(run.spark).address
+
+
+def _load_without_waiting(load: Callable[..., Any], reader: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """A consumer that has caught up waits half a second for more, and holds Spark up. In a check, no more will come."""
+    return load(reader.option("kafka.fetch.max.wait.ms", 10), *args, **kwargs)
 
 
 @dataclass(frozen=True)
