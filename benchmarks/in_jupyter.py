@@ -12,6 +12,14 @@ from benchmarks.timing import ROOT, report
 
 READING_SECONDS = 5
 PRACTICE = ["problem()", 'problem("hard")', "review()", "exam()", "progress()"]
+SERVERS = {
+    "A database": 'from autograde.spark.database import new_database\nnew_database(spark, "shop")',
+    "A Kafka broker": "from autograde.spark.kafka import start_broker\nstart_broker(spark)",
+    "A Spark Connect server": "from autograde.spark.connect import start_server\nstart_server(spark)",
+    "A cluster of two workers, and its end": (
+        "from autograde.spark.cluster import standalone_cluster\nwith standalone_cluster(workers=2): pass"
+    ),
+}
 
 
 def first_cell(folder: Path, sampled: int) -> None:
@@ -42,6 +50,13 @@ def practice(folder: Path, sampled: int) -> None:
         tab.run("from autograde import exam, problem, progress, review, start\nspark = start()")
         for call in PRACTICE:
             report(f"`{call}`", tab.run(call))
+
+
+def servers(folder: Path, sampled: int) -> None:
+    with closing(Server(folder)) as server, closing(server.open(lessons_in(ROOT, ["00"])[0])) as tab:
+        tab.run('from autograde import start\nspark = start(parts=["database", "kafka"])')
+        for name, code in SERVERS.items():
+            report(f"{name}, started in a cell", tab.run(code))
 
 
 def _report_spread(measure: str, seconds: dict[str, float]) -> None:

@@ -51,9 +51,9 @@ def student(lesson: Lesson, number: int, answered: int | None = None, has_varian
     return Student(name, answers | {tried[0]: mark + rest}, frozenset(wrong))
 
 
-def new_assignment(root: Path) -> Lesson:
-    """In a course of its own, with problems that `assign` draws at random."""
+def new_assignment(root: Path) -> tuple[Lesson, float]:
+    """In a course of its own, with problems that `assign` draws at random. Also gives the seconds that this took."""
     shutil.copytree(ROOT / "solutions" / PROBLEMS, root / "solutions" / PROBLEMS)
     (root / "notebooks").mkdir()
-    timed(*COURSE, "assign", "homework", "--count", PROBLEMS_SET, cwd=root)
-    return lessons_in(root, ["homework"])[0]
+    run = timed(*COURSE, "assign", "homework", "--count", PROBLEMS_SET, cwd=root)
+    return lessons_in(root, ["homework"])[0], run.seconds
