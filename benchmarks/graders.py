@@ -10,7 +10,7 @@ from pathlib import Path
 import nbformat
 from nbgrader.api import Gradebook
 
-from autograde.checks.practice_file import read_practice
+from autograde.checks.practice_file import FILE_NAME, read_practice
 from autograde.locations import cache_folder
 from autograde.reading.lesson import TEST_PREFIX, Lesson, lessons_in
 from benchmarks.students import Student, student
@@ -54,6 +54,7 @@ def baseline(folder: Path, lesson: Lesson, students: int, answered: int | None =
     """Seconds for each student. Stock nbgrader takes them one after another, and has no variants."""
     root = Path(tempfile.mkdtemp(prefix="stock", dir=folder))
     shutil.copytree(lesson.folder, root / "source" / lesson.name, ignore=shutil.ignore_patterns("*.py"))
+    shutil.copy(lesson.released / FILE_NAME, root / "source" / lesson.name)
     source = _for_stock(lesson)
     nbformat.write(source, root / "source" / lesson.name / lesson.notebook.name)
     (root / "nbgrader_config.py").write_text("c = get_config()\nc.Execute.timeout = 900\n")
