@@ -17,7 +17,6 @@ PARTS = {
         grading.classes,
         grading.assignment,
         grading.small_class,
-        grading.outright,
         grading.sandboxes,
         grading.cluster,
         grading.whole_course,

@@ -32,10 +32,6 @@ def small_class(folder: Path, sampled: int) -> None:
     report("The same class, as the first `grade` after a restart", first.seconds, stock)
 
 
-def outright(folder: Path, sampled: int) -> None:
-    _side_by_side(folder, lessons_in(ROOT, ["07"])[0], CLASS_SIZE, CLASS_SIZE)
-
-
 def _side_by_side(folder: Path, lesson: Lesson, size: int, sampled: int, answered: int | None = None) -> float:
     """The side that takes less time runs before and after the other. Gives the baseline's seconds."""
     folder.mkdir(exist_ok=True)
