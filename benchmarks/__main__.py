@@ -34,7 +34,6 @@ options = parser.parse_args()
 if unknown := set(options.parts) - set(PARTS):
     parser.error(f"there is no part called {', '.join(sorted(unknown))}")
 print("| Measure | Ours | Baseline | Ratio | |\n|---|---|---|---|---|")
-with tempfile.TemporaryDirectory() as folder:
-    for name in options.parts or PARTS:
-        (own := Path(folder, name)).mkdir()
-        PARTS[name](own, options.sampled)
+for name in options.parts or PARTS:
+    with tempfile.TemporaryDirectory() as folder:  # A longer path would leave Spark's socket files no room.
+        PARTS[name](Path(folder), options.sampled)
