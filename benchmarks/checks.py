@@ -13,6 +13,7 @@ from typing import Any
 from autograde.checks.practice_file import read_practice
 from autograde.reading.lesson import lessons_in
 from autograde.running import runner
+from benchmarks import stock
 from benchmarks.timing import ROOT, report, settle
 
 # Seconds. Cutting the baseline's slowest checks short can only lower its median.
@@ -32,7 +33,7 @@ def _in_turns(*sides: str) -> list[dict[str, float]]:
     seconds: list[dict[str, float]] = [{} for _ in sides]
     with ExitStack() as stack:
         processes = [stack.enter_context(ProcessPoolExecutor(1, get_context("spawn"), _silence)) for _ in sides]
-        for lesson in lessons_in(ROOT)[1:]:
+        for lesson in stock.compared_lessons():
             for side, process, found in zip(sides, processes, seconds, strict=True):
                 settle()
                 found |= process.submit(_time_lesson, side, lesson.name).result()
@@ -67,7 +68,6 @@ def _notebook(side: str) -> tuple[Any, Any]:
     from IPython.core.interactiveshell import InteractiveShell
 
     import autograde
-    from benchmarks import stock
 
     shell = InteractiveShell.instance()
     if side != "ours":
@@ -75,5 +75,5 @@ def _notebook(side: str) -> tuple[Any, Any]:
     if side == "lists":
         stock.build_inputs_from_lists()
     spark = autograde.start(hive=True)
-    vars(autograde)["start"] = lambda **_: spark
+    vars(autograde)["start"] = lambda *master, **options: spark
     return shell, spark

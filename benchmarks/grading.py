@@ -6,6 +6,7 @@ from statistics import mean
 from autograde.reading.lesson import Lesson, lessons_in
 from autograde.spark.cluster import standalone_cluster
 from benchmarks.graders import baseline, forget_proofs, grade, ours, prove_sandbox
+from benchmarks.stock import compared_lessons
 from benchmarks.students import Student, new_assignment, student
 from benchmarks.timing import ROOT, report
 
@@ -55,7 +56,7 @@ def _side_by_side(folder: Path, lesson: Lesson, size: int, sampled: int, answere
 
 def whole_course(folder: Path, sampled: int) -> None:
     prove_sandbox(folder)
-    lessons = lessons_in(ROOT)[1:]
+    lessons = compared_lessons()
     handed_in = [(lesson, student(lesson, 0)) for lesson in lessons]
     before = ours(folder / "course-before", handed_in).seconds
     stock = sum(baseline(folder, lesson, 1) for lesson in lessons)

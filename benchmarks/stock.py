@@ -12,10 +12,18 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 from autograde.checks.judge import credit, is_unattempted
 from autograde.checks.values import Table
-from autograde.reading.lesson import Lesson
+from autograde.reading.lesson import Lesson, lessons_in
 from autograde.running import inputs, runner
-from autograde.spark import cluster, jars, settings
+from autograde.spark import cluster, jars, session, settings
 from autograde.spark.workspace import workspace
+from benchmarks.timing import ROOT
+
+# The welcome, and the lessons that need the course's own session: for its database, its Kafka broker or its log.
+_LEFT_OUT = ("00", "18", "20", "21")
+
+
+def compared_lessons() -> list[Lesson]:
+    return [lesson for lesson in lessons_in(ROOT) if not lesson.name.startswith(_LEFT_OUT)]
 
 
 def default_session(hive: bool = False) -> SparkSession:
@@ -43,7 +51,7 @@ def install() -> None:
     """Makes a lesson's `start()` and its cases use the default session, with none of the course's tuning."""
     import autograde
     from autograde.learner import extension
-    from autograde.running import namespace
+    from autograde.spark.manager import manager
 
     def start(master: str | None = None, *, hive: bool = False, **_: Any) -> SparkSession:
         spark = default_session(hive)
@@ -52,8 +60,8 @@ def install() -> None:
 
     replaced: dict[Any, dict[str, Any]] = {
         autograde: {"start": start, "solved": lambda *answers: True},
-        namespace: {"live_session": SparkSession.active},
-        extension: {"live_session": SparkSession.active, "shorten_errors": lambda ipython: None},
+        manager: {"start": SparkSession.active},  # `example` and SQL cells would otherwise start the course's session.
+        extension: {"shorten_errors": lambda ipython: None},
         cluster: {"cluster_fits": lambda workers: False},  # The baseline is spared that demonstration.
         runner: {
             "configured": _only_what_the_exercise_needs,
@@ -85,6 +93,7 @@ def hidden_score(name: str, answer: Callable[..., Any], points: float) -> float:
         one_by_one += runner.try_cases(SparkSession.active, answer, spec, [case])
         if is_unattempted(one_by_one):
             break
+    assert session.current_options() is None, "The baseline has started the course's own Spark."
     return round(points * credit(one_by_one), 2)
 
 
