@@ -38,6 +38,8 @@ def default_session(hive: bool = False) -> SparkSession:
         .config("spark.sql.session.timeZone", "UTC")
         # Without this, the UDF lesson hangs on a bug in Spark 4.2.0.
         .config("spark.sql.execution.arrow.pythonUDF.columnarInput.enabled", "false")
+        # Without this, Delta's parser loses a query's named parameters.
+        .config("spark.sql.legacy.parameterSubstitution.constantsOnly", "true")
         .config("spark.ui.showConsoleProgress", "false")
         .config("spark.driver.extraClassPath", str(next(j for j in jars.fetched_jars() if "streaming" in j.name)))
         .config(map=dict(settings.hive(workspace())) if hive else {})
